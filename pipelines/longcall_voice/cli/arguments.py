@@ -1,6 +1,8 @@
 """The command line's commands, and the options that several of them share."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
@@ -20,6 +22,9 @@ _COMMANDS = {
     "calls": "list, show, export and delete stored calls",
     "plan": "work out when a call outgrows the window, and what that costs",
 }
+# 1,500 may be one and a half as a price, and 128.000 a size; neither is guessed at.
+_WHOLE = r"([1-9]\d{0,2}(?:[,_]\d{3})+|\d+)([km]?)"
+_AMOUNT = r"\$?(\d*\.?\d+(?:e-\d)?)()"
 
 
 class _Parser(ArgumentParser):
@@ -71,10 +76,24 @@ def open_runtime(
     )
 
 
-def tokens(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f'"{text}" is not a number of tokens, such as 8192')
-    return int(text)
+def whole(least: int, most: int, example: str) -> Callable[[str], int]:
+    return lambda text: int(_number(text, _WHOLE, least, most, example))
+
+
+def tokens(text: str, least: int = 1) -> int:
+    return whole(least, 100_000_000, "128000, 128,000 or 128k")(text)
+
+
+def amount(text: str) -> float:
+    return _number(text, _AMOUNT, 0, 10**9, "1.5")
+
+
+def _number(text: str, form: str, least: int, most: int, example: str) -> float:
+    if found := re.fullmatch(form, text.strip().lower()[:40]):
+        value = float(re.sub("[,_]", "", found[1])) * {"": 1, "k": 10**3, "m": 10**6}[found[2]]
+        if least <= value <= most:
+            return value
+    raise ArgumentTypeError(f'"{text:.40}" is not a number from {least} to {most:,}, written like {example}')
 
 
 def url(text: str) -> str:

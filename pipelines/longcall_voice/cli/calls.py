@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from longcall.errors import LongcallError
+from longcall_voice.cli.arguments import whole
 
 if TYPE_CHECKING:
     from longcall.store.reading import Call
@@ -61,7 +62,10 @@ def add_options(command: ArgumentParser) -> None:
         each.add_argument("--json", dest="format", action="store_const", const="json", help="print JSON")
     for each in (command, listing, exporting):
         each.add_argument(
-            "--limit", metavar="N", type=_count, help=f"only the newest N (a list has {_LISTED})"
+            "--limit",
+            metavar="N",
+            type=whole(1, 10**9, "100"),
+            help=f"only the newest N (a list has {_LISTED})",
         )
     for each in (command, listing, exporting, deleting):
         each.add_argument("--caller", metavar="NUMBER", help="only the calls from this number")
@@ -212,9 +216,3 @@ def _days(text: str) -> float:
         if 0 < float(text) < 1e6:
             return float(text)
     raise ArgumentTypeError(f'"{text}" is not a number of days above 0, such as 30')
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 10**9:
-        raise ArgumentTypeError(f'"{text}" is not a number of calls, such as 100')
-    return int(text)

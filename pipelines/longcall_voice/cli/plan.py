@@ -1,14 +1,15 @@
 """`longcall plan`."""
 
 import json
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from longcall.errors import LongcallError
 from longcall.planning.overflow import WORKING_DAYS, Bill, Load, overflow, sent_whole, wide_enough
+from longcall_voice.cli.arguments import amount, tokens, whole
 from longcall_voice.cli.columns import print_columns
 from longcall_voice.cli.replay import add_speakers
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from longcall.llm.tokens import TokenCounter
     from longcall.planning.measuring import Measured
 
-_MOST_TOKENS = 100_000_000
 _COUNTED = (
     "Costs are of prompt tokens at full price: a reply to every turn, and the requests that compact.\n"
     "The strategies' figures are estimates that count summary, notes and recall as full."
@@ -24,38 +24,23 @@ _COUNTED = (
 
 
 def add_options(command: ArgumentParser) -> None:
-    add, usual, size = command.add_argument, Load(), _number(1, _MOST_TOKENS)
-    none_or_more, amount = _number(0, _MOST_TOKENS), _number(0, 10**9, whole=False)
+    add, usual, none_or_more = command.add_argument, Load(), partial(tokens, least=0)
     add("transcripts", metavar="TRANSCRIPT", nargs="*", help="calls to measure --turn and --turns on")
     add("--store", metavar="URL", nargs="?", const="", help="measure stored calls; with no URL, your own")
     add("--agent", metavar="AGENT", help="measure --system on this agent, and use its [memory]")
-    add("--window", "--context-window", metavar="N", type=size, help=f"the model's window ({usual.window})")
+    add("--window", "--context-window", metavar="N", type=tokens, help=f"the model's window ({usual.window})")
     add("--reserve", metavar="N", type=none_or_more, help=f"tokens kept free for a reply ({usual.reserve})")
     add("--system", metavar="N", type=none_or_more, help=f"tokens of instructions and tools ({usual.system})")
-    add("--turn", metavar="N", type=size, help=f"tokens in a turn, its answer included ({usual.turn})")
-    add("--turns", metavar="N", type=_number(1, 100_000), help=f"turns in a call ({usual.turns})")
+    add("--turn", metavar="N", type=tokens, help=f"tokens in a turn, its answer included ({usual.turn})")
+    add("--turns", metavar="N", type=whole(1, 100_000, "140"), help=f"turns in a call ({usual.turns})")
     add("--calls-per-day", metavar="N", type=amount, help=f"calls on a working day ({usual.calls_per_day})")
     add("--price", metavar="P", type=amount, help=f"of a thousand prompt tokens ({usual.price})")
-    add("--wider", metavar="N", type=size, help="a window to compare (default: doubled until the call fits)")
+    add(
+        "--wider", metavar="N", type=tokens, help="a window to compare (default: doubled until the call fits)"
+    )
     add("--wider-price", metavar="P", type=amount, help="the price with that window (default: the same)")
     add_speakers(command)
     add("--json", action="store_true", help="print one line of JSON")
-
-
-def _number(least: int, most: int, *, whole: bool = True) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        # 1,500 may be one and a half as a price, and 128.000 a size; neither is guessed at.
-        form = r"([1-9]\d{0,2}(?:[,_]\d{3})+|\d+)([km]?)" if whole else r"\$?(\d*\.?\d+(?:e-\d)?)()"
-        if found := re.fullmatch(form, text.strip().lower()[:40]):
-            value = float(re.sub("[,_]", "", found[1])) * {"": 1, "k": 10**3, "m": 10**6}[found[2]]
-            if least <= value <= most:
-                return int(value) if whole else value
-        example = "128000, 128,000 or 128k" if whole else "1.5"
-        raise ArgumentTypeError(
-            f'"{text:.40}" is not a number from {least} to {most:,}, written like {example}'
-        )
-
-    return read
 
 
 async def run(options: Namespace) -> None:

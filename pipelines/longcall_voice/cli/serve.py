@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from longcall.agent import Agent
 from longcall.errors import LongcallError
-from longcall_voice.cli.arguments import add_agent, add_llm, open_runtime, url
+from longcall_voice.cli.arguments import add_agent, add_llm, open_runtime, url, whole
 from longcall_voice.cli.calls import add_store, open_store
 from longcall_voice.cli.speech import add_speech, open_speech
 from longcall_voice.server.console.options import add_browser, ice_settings
@@ -22,11 +22,11 @@ def add_options(command: ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="(%(default)s)")
     add("--port", type=int, default=8000, help="(%(default)s)")
     add("--public-url", metavar="URL", type=_public_url, help="the address that Twilio is given")
-    add("--max-calls", metavar="N", type=partial(_whole, 1), help="calls at once (5 for each core)")
+    add("--max-calls", metavar="N", type=whole(1, 10**6, "10"), help="calls at once (5 for each core)")
     add(
         "--drain-seconds",
         metavar="N",
-        type=partial(_whole, 0),
+        type=whole(0, 10**6, "600"),
         default=600,
         help="how long calls may go on after SIGTERM, before they are handed over (%(default)s)",
     )
@@ -81,12 +81,6 @@ async def run(options: Namespace) -> None:
                 lines += [f"  TWILIO_AUTH_TOKEN={auth_token} longcall dial {address} CLIP.wav"]
             print(*lines, sep="\n", flush=True)
             await until_drained(switchboard, options.drain_seconds)
-
-
-def _whole(least: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise ArgumentTypeError(f'"{text}" is not a whole number from {least} up')
-    return int(text)
 
 
 def _public_url(text: str) -> str:
