@@ -39,13 +39,15 @@ class Custody:
 
     async def take(self, *, resume: bool | None) -> list[Event]:
         """The call's past, if it has one."""
-        if not (self._store and (journal := self._journal)):
-            return []
-        past = await self._store.take(journal, resume=resume)
-        journal.on_trouble = lambda: self._ledger.note(Trouble("store"))
-        self._ledger.seq = journal.next_seq - 1
-        # A resumed call keeps its numbers, whatever the new channel knows.
-        self._errands.origin = replace(self._errands.origin, **journal.phone_numbers)
+        past: list[Event] = []
+        if self._store and (journal := self._journal):
+            past = await self._store.take(journal, resume=resume)
+            journal.on_trouble = lambda: self._ledger.note(Trouble("store"))
+            self._ledger.seq = journal.next_seq - 1
+            # A resumed call keeps its numbers, whatever the new channel knows.
+            self._errands.origin = replace(self._errands.origin, **journal.phone_numbers)
+        state = self._ledger.state
+        self._ledger.state = replace(state, form=replace(state.form, caller_id=self._errands.origin.caller))
         return past
 
     @property

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from longcall.dialogue import stays
+from longcall.dialogue import caller_id, stays
 from longcall.dialogue.form import BoundsHeard, DoubtRaised, PartHeard, SlotCleared, SlotMissed
 from longcall.dialogue.hearing import Mention
 from longcall.dialogue.restraint import Verdict, is_a_pleasantry, is_refused, judge
 from longcall.dialogue.turn import Turn
 from longcall.slots.amendments import POINTS_AT_A_PIECE
 from longcall.slots.field import Field
-from longcall.slots.kind import JSON, Heard
+from longcall.slots.kind import JSON, Heard, wording
 from longcall.slots.lexicon import REPAIRS, ends_phrase
 from longcall.slots.times import is_a_shift
 from longcall.slots.words import Phrases, Words
@@ -40,6 +40,9 @@ def fill(turn: Turn, field: Field) -> None:
         _gather(turn, field, whole, ruled_out)
     elif whole:
         _choose(turn, field, whole)
+    elif any(caller_id.points_at_it(hearing.words, each.heard) for each in taken):
+        turn.refusals[name] = wording("no_caller_id")
+        turn.deny(name)
     elif _amend(turn, field):
         return
     elif any(_withdraws(turn, each) for each in mentions):

@@ -244,7 +244,7 @@ class Form:
     changed any, which goes on while `correcting`.
 
     `secrets` is no part of the fold. It is the call's own mapping of sensitive values, whole or begun, which
-    no event holds.
+    no event holds. Nor is `caller_id`, which a stored call keeps beside its events.
     """
 
     entries: Mapping[str, Entry] = field(default_factory=dict)
@@ -258,6 +258,7 @@ class Form:
     wanted: tuple[str, ...] = ()
     day: str = ""
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    caller_id: str = field(default="", repr=False, compare=False)
 
     def __getitem__(self, name: str) -> Entry:
         return self.entries.get(name, _EMPTY)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from longcall.dialogue import caller_id
 from longcall.dialogue.form import Form
 from longcall.dialogue.naming import Span, covered, longest_first, named_spans
 from longcall.dialogue.stance import CHANGES, CORRECTIONS, REQUESTS, Sentence, Stances
@@ -173,6 +174,7 @@ class Hearing:
 
     def _candidates(self, field: Field) -> Iterator[Mention]:
         found = [each for each in field.kind.hear(self.words, self.context(field)) if each.end > each.start]
+        found += caller_id.hear(field, self._form, self.words, self.stances, found)
         # The "roast" of "light roast" introduces nothing.
         inside = covered([(each.start, each.end) for each in found if not each.bare])
         for heard in found:

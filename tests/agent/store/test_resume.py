@@ -261,3 +261,14 @@ async def test_a_look_up_that_was_running_is_done_again_and_told(answer, worker,
         kitchen.may_finish.set()
         assert "large" in "".join([text async for text in opening])
     await asking
+
+
+@pytest.mark.parametrize("before", [1, 2])
+async def test_a_resumed_call_knows_the_number_that_it_came_from(answer, worker, runtime, before):
+    lines = (ORDER[0], "The number I'm calling from.")
+    await answer(await worker(), *lines[:before], caller="+13125550142")
+    async with Conversation(runtime, store=await worker(), call_id="c1", caller="+14155550100") as second:
+        second.greet()
+        for line in lines[before:]:
+            await second.reply(line)
+        assert second.slots == {"size": "large", "phone": "+13125550142"}
