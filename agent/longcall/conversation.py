@@ -198,7 +198,11 @@ class Conversation(Owner):
             self._ledger.apply(self._runtime.director.agent_said(state, "", cut_off=True))
         self.memory.caller_started()
         self.caller_waits(False)
-        await self._errands.finish()
+        try:
+            await self._errands.finish()
+        except asyncio.CancelledError:
+            self.caller_cut_off(text)
+            raise
         reply = self.draft(text)
         self.commit(reply.id)
         try:
@@ -280,6 +284,14 @@ class Conversation(Owner):
     def caller_said(self, text: str, *, keypad: bool = False) -> None:
         """Records a caller's turn that needs no reply, as in a transcript. An action that it agrees to runs."""
         self._take(self._plan(text, keypad), told=True)
+
+    def caller_cut_off(self, text: str, *, keypad: bool = False) -> None:
+        """Records words that the call's end kept from becoming a turn. They fill no slot and agree to nothing."""
+        if text and not self.ended:
+            # A turn is recorded once the caller has stopped, so this order tells the two apart.
+            self._observer.speaking(True)
+            self.memory.record(CallerSaid(self._plan(text, keypad).text))
+            self._observer.speaking(False)
 
     def tool_ran(self, id: str, name: str, arguments: str, result: str) -> None:
         """Records a tool call that a transcript holds, without running it."""

@@ -27,6 +27,7 @@ from longcall_voice.stages.end_of_turn import EndOfTurnStrategy
 from longcall_voice.stages.llm import LLMStage
 from longcall_voice.stages.piper import PiperStage
 from longcall_voice.stages.playout import PlayoutStage
+from longcall_voice.stages.stage import ListeningStage
 from longcall_voice.stages.whisper import WhisperStage
 
 logger = logging.getLogger(__name__)
@@ -67,8 +68,16 @@ def stages(
 ) -> list[FrameProcessor]:
     """`listening` and `speaking` stand in for Whisper and Piper."""
     vad = models.vad()
+    listening = listening or [WhisperStage(models, lambda: conversation.vocabulary)]
+    listener = listening[-1]
+    assert isinstance(listener, ListeningStage)
     dialogue = DialogueStage(
-        conversation, conversation.greeting, rate, greets_at=greets_at, echoes=lambda: vad.echo.present
+        conversation,
+        conversation.greeting,
+        rate,
+        listener.last_words,
+        greets_at=greets_at,
+        echoes=lambda: vad.echo.present,
     )
     turns = UserTurnStrategies(
         # Pipecat's own interruption would destroy the reply at the first sound; playout only pauses it.
@@ -77,7 +86,7 @@ def stages(
     )
     return [
         VADProcessor(vad_analyzer=vad),
-        *(listening or [WhisperStage(models, lambda: conversation.vocabulary)]),
+        *listening,
         UserTurnProcessor(user_turn_strategies=turns),
         dialogue,
         LLMStage(),

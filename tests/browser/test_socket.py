@@ -277,6 +277,28 @@ async def test_a_yes_typed_before_the_read_back_is_shown_agrees_to_nothing(worke
     assert paid == ["567"]
 
 
+async def test_messages_that_await_a_reply_at_a_hang_up_are_kept_and_fill_no_slot(worker):
+    may_pay = asyncio.Event()
+
+    async def pay(bill):
+        await may_pay.wait()
+
+    one = await worker(actions={"pay": {"needs": ["account", "bill"], "run": pay}})
+    visitor = await one.call()
+    await visitor.next("said", who="agent")
+    await visitor.say("1234")
+    await visitor.say("567")
+    await visitor.send("text", text="Yes.")
+    await visitor.next("said", who="caller")
+    await visitor.send("text", text="Pay bill 568 too.")
+    await visitor.send("text", text="Yes.")
+    await visitor.send("bye")
+    await visitor.next("ended")
+    may_pay.set()
+    assert one.calls[0].history.turns[-1].caller.endswith("Pay bill 568 too. Yes.")
+    assert one.calls[0].slots["bill"] == "567"
+
+
 async def test_only_the_pages_own_files_are_served(worker):
     client = (await worker()).client
     page = await client.get("/", headers={"Authorization": ""})

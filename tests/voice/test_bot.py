@@ -277,6 +277,15 @@ async def test_words_that_come_after_the_service_s_stated_delay_are_not_lost():
 
 
 @on_virtual_time
+async def test_words_that_had_no_pause_of_their_own_at_a_hang_up_are_kept():
+    async with Bot() as bot:
+        await bot.say("I was wondering")
+        await bot.stt.push_frame(InterimTranscriptionFrame("I was", "", ""))
+        await bot.say("where")
+    assert bot.turns == [("I was", "")]
+
+
+@on_virtual_time
 async def test_a_read_back_that_the_service_fails_on_is_not_taken_as_heard():
     async with Bot(**PHONE) as bot:
         bot.tts.fails_on, events = "0", []

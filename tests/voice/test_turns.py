@@ -354,3 +354,62 @@ async def test_a_click_before_the_words_is_not_answered():
         assert call.line.starts == []
         await call.wait(8)
         assert call.turns == [("When do you open?", REPLY)]
+
+
+@pytest.mark.parametrize("pause", [0, 0.2, 0.6], ids=["speaking", "being transcribed", "drafted"])
+@pytest.mark.parametrize("words", ["I am also calling about", " ".join(f"w{n}" for n in range(48))])
+@on_virtual_time
+async def test_the_words_before_a_hang_up_are_kept(words, pause):
+    async with Call(REPLY) as call:
+        call.models.sounds_finished = False
+        await call.say("When do you open?")
+        await call.wait(9)
+        await call.say(words)
+        await call.wait(pause)
+        assert len(call.turns) == 1
+    assert call.turns == [("When do you open?", REPLY), (words, "")]
+
+
+@on_virtual_time
+async def test_a_hung_whisper_holds_up_no_hang_up_and_the_words_up_to_the_last_pause_are_kept():
+    async with Call(REPLY) as call:
+        call.models.sounds_finished = False
+        await call.say("I was wondering")
+        await call.wait(0.6)
+        call.models.transcribe = lambda *_: asyncio.Event().wait()
+        await call.say("where to")
+        left = call.now
+    assert call.now - left < 2.5
+    assert call.turns == [("I was wondering", "")]
+
+
+@on_virtual_time
+async def test_a_yes_cut_off_by_a_hang_up_agrees_to_nothing():
+    ran = []
+    order = {"when": "order", "run": lambda: ran.append(1)}
+    async with Call(REPLY, actions={"order": order}) as call:
+        await call.say("I'd like to order.")
+        await call.wait(6)
+        assert call.turns[-1][1].endswith("Shall I go ahead?")
+        await call.say("Yes.")
+    assert (call.turns[-1], ran) == (("Yes.", ""), [])
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@on_virtual_time
+async def test_a_sensitive_value_cut_off_by_a_hang_up_is_masked(keyed):
+    pin = {"type": "digits", "length": 6, "sensitive": True}
+    async with Call(REPLY, greeting="What is your PIN?", slots={"pin": pin}) as call:
+        await call.wait(2)
+        await (press(call, "7391") if keyed else call.say("It is 7391"))
+    assert "[redacted]" in call.turns[-1][0]
+    assert "7391" not in repr(call.conversation.events)
+
+
+@on_virtual_time
+async def test_a_hang_up_repeats_no_turn_and_keeps_no_backchannel():
+    async with Call(REPLY) as call:
+        await call.say("When do you open?")
+        await call.wait(2.3)
+        await call.say("Mm-hm.")
+    assert [caller for caller, _ in call.turns] == ["When do you open?"]

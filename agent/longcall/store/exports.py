@@ -27,7 +27,7 @@ MEDIA_TYPES = {
 }
 STORY_KINDS = ("CallerSaid", "AgentSaid", "ToolRan", "ActionEnded", "CallResumed")
 
-_TRANSCRIPT_KINDS = (*STORY_KINDS, "CallBegan", "SlotSet", "Progress")
+_TRANSCRIPT_KINDS = (*STORY_KINDS, "CallBegan", "CallerSpeaking", "SlotSet", "Progress")
 _COLUMNS = ("agent", "channel", "caller", "dialled", "state", "transfer_to", "outcome", "turns", "summary")
 _MASK = "****"
 _READ_AT_ONCE = 25
@@ -146,10 +146,14 @@ class _Script:
         self._given: dict[str, Any] = {}
         self._runs: Counter[str] = Counter()
         self._ran: list[str] = []
+        self._speaking = False
 
     def take(self, kind: str, data: dict[str, Any]) -> None:
         match kind, data:
-            case "CallerSaid", _:
+            case "CallerSpeaking" | "CallResumed", _:
+                self._speaking = data.get("speaking", False)
+            # Words that were cut off were no turn, and a replay would take them for one.
+            case "CallerSaid", _ if not self._speaking:
                 self.expect()
                 self.steps.append(Line(True, _one_line(data["text"])))
             case "AgentSaid", _:

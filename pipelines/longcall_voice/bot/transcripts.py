@@ -23,7 +23,7 @@ from pipecat.services.stt_latency import DEFAULT_TTFS_P99
 
 from longcall_voice.speech.vad import PARAMS
 from longcall_voice.stages.frames import PauseFrame
-from longcall_voice.stages.stage import Stage, now
+from longcall_voice.stages.stage import ListeningStage, now
 
 # A service closes its transcript at each pause, and reads scraps badly, so a pause is as long as Pipecat's.
 _VAD = PARAMS.model_copy(update={"stop_secs": 0.3})
@@ -44,7 +44,7 @@ _Turns = (
 )
 
 
-class TranscriptStage(Stage):
+class TranscriptStage(ListeningStage):
     def __init__(self) -> None:
         super().__init__()
         self._delay = DEFAULT_TTFS_P99
@@ -89,6 +89,9 @@ class TranscriptStage(Stage):
             case UserStoppedSpeakingFrame():
                 del self._pieces[: self._reported]
                 self._reported = 0
+
+    async def last_words(self) -> str:
+        return " ".join(filter(None, [*self._pieces, self._promised]))
 
     async def _promise(self, text: str) -> None:
         if self._speaking or self._settling:

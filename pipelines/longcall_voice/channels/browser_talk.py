@@ -54,6 +54,8 @@ class Talk:
                 await first_of(self._listen(self._typing), self._answer_typed())
         except TimeoutError:
             await self._say(spoken_lines(self._conversation.agent)["too_long"], "hang_up")
+        finally:
+            self._keep_unanswered()
 
     async def by_voice(self, peer: Peer, speak: Callable[[PeerTransport], Coroutine[Any, Any, None]]) -> None:
         transport = PeerTransport(peer, self._caption)
@@ -71,6 +73,12 @@ class Talk:
             self._caption(None)
             with suppress(TimeoutError):
                 await asyncio.wait_for(speaking, _WIND_DOWN_SECONDS)
+            self._keep_unanswered()
+
+    def _keep_unanswered(self) -> None:
+        self._conversation.caller_cut_off(
+            " ".join(self._typed.get_nowait() for _ in range(self._typed.qsize()))
+        )
 
     async def _listen(self, on_typing: Callable[[], None]) -> None:
         while (message := await self._line.receive()).type != "bye":

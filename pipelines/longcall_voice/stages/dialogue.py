@@ -56,6 +56,7 @@ class DialogueStage(Stage):
         conversation: Conversation,
         greeting: str,
         rate: int,
+        last_words: Callable[[], Awaitable[str]],
         *,
         greets_at: type[Frame] = StartFrame,
         echoes: Callable[[], bool] = lambda: False,
@@ -65,12 +66,14 @@ class DialogueStage(Stage):
         self._conversation = conversation
         self._greeting = greeting
         self._rate = rate
+        self._last_words = last_words
         self._echoes = echoes
         self._greets_at: type[Frame] | None = greets_at
         self._lines = spoken_lines(conversation.agent)
         self._patience = Patience(conversation.agent.call, self._lines)
         self._draft: Track | None = None
         self._playing: Track | None = None
+        # What the caller has said, as of their last pause, and keyed, that is not yet a turn.
         self._words = self._keys = ""
         self._pause_times: dict[str, float] = {}
         self._key_timer: asyncio.Task[None] | None = None
@@ -128,9 +131,16 @@ class DialogueStage(Stage):
                 await self._played(track)
 
     async def cleanup(self) -> None:
+        played = ""
         if track := self._playing:
-            self._conversation.heard(track.reply.id, track.heard(now()))
-        await super().cleanup()
+            self._conversation.heard(track.reply.id, played := track.heard(now()))
+        try:
+            await super().cleanup()
+            words = "" if self._closing else await self._last_words()
+            if not (track and self._passes_over(words, track, played)):
+                self._words = max(words, self._words, key=len)
+        finally:
+            self._cut_off()
 
     async def _begin(self) -> None:
         self._after(self._conversation.seconds_allowed, partial(self._close, "too_long"))
@@ -151,9 +161,17 @@ class DialogueStage(Stage):
         self._conversation.caller_started()
 
     def _goes_on_despite(self, text: str) -> bool:
-        if not (track := self._playing):
-            return False
-        return goes_on_despite(text, track.heard(now()), echoes=self._echoes(), last=bool(track.reply.ends))
+        track = self._playing
+        return track is not None and self._passes_over(text, track, track.heard(now()))
+
+    def _passes_over(self, text: str, track: Track, played: str) -> bool:
+        return goes_on_despite(text, played, echoes=self._echoes(), last=bool(track.reply.ends))
+
+    def _cut_off(self) -> None:
+        self._conversation.caller_cut_off(self._keys, keypad=True)
+        self._conversation.caller_cut_off(self._words)
+        self._drop_keys()
+        self._words = ""
 
     async def _answer(
         self, text: str, *, keypad: bool = False, times: dict[str, float] | None = None
@@ -169,9 +187,10 @@ class DialogueStage(Stage):
 
     async def _end_turn(self) -> None:
         self._conversation.caller_waits(False)
+        words, self._words = self._words, ""
         if draft := self._draft:
             self._draft = None
-            self._patience.caller_said(self._words)
+            self._patience.caller_said(words)
             self._conversation.commit(draft.reply.id)
             await self._conversation.stored()
             await self._play(draft)
@@ -217,7 +236,7 @@ class DialogueStage(Stage):
             return
         self._closing = True
         self._stop_waiting()
-        self._drop_keys()
+        self._cut_off()
         await self._discard_draft()
         await self._stop_playing()
         self._conversation.caller_waits(False)

@@ -44,5 +44,13 @@ class Stage(FrameProcessor):
         await super().cleanup()  # type: ignore[no-untyped-call]
 
 
+class ListeningStage(Stage):
+    """Gives the caller's words at each pause."""
+
+    async def last_words(self) -> str:
+        """After the call's end: the turn that was under way, where it may hold more than its last pause did."""
+        raise NotImplementedError
+
+
 def now() -> float:
     return asyncio.get_running_loop().time()

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,10 @@ from pipecat.frames.frames import (
 )
 
 from longcall_voice.speech.models import SpeechModels
-from longcall_voice.speech.scheduler import TRANSCRIPT, UNHURRIED
-from longcall_voice.speech.sound import from_bytes
+from longcall_voice.speech.scheduler import TRANSCRIPT, UNHURRIED, Slack
+from longcall_voice.speech.sound import Samples, from_bytes
 from longcall_voice.stages.frames import PauseFrame
-from longcall_voice.stages.stage import MODEL_SECONDS, Stage
+from longcall_voice.stages.stage import MODEL_SECONDS, ListeningStage
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +29,8 @@ _LEAD_IN = 0.4  # the VAD reports speech some way into it
 # Past this length a pause settles a piece for good, so that the last piece of a long turn is short.
 _SETTLE_AFTER = 5.0
 _LONGEST_PIECE = 14.0
-
+# How long the end of a call may wait for its last words.
+_LAST_WORDS_SECONDS = 2.0
 
 # On a crowded machine, a pause must last this much longer before it is worth transcribing.
 _LONGER_PAUSE = 0.15
@@ -36,7 +39,7 @@ _LONGER_PAUSE = 0.15
 _Job = asyncio.Task[str | None]
 
 
-class WhisperStage(Stage):
+class WhisperStage(ListeningStage):
     def __init__(self, models: SpeechModels, vocabulary: Callable[[], str]) -> None:
         super().__init__()
         self._models = models
@@ -45,7 +48,7 @@ class WhisperStage(Stage):
         self._speaking = False
         self._quiet = bytearray()
         self._piece = bytearray()
-        self._settled: list[_Job] = []
+        self._settled: dict[_Job, bytearray] = {}
         # The work for this pause, which is dropped if the caller goes on.
         self._speculation: list[asyncio.Task[Any]] = []
         # The settled pieces and the bytes of the open one that the last PauseFrame covered.
@@ -73,8 +76,22 @@ class WhisperStage(Stage):
                 ]
             case UserStoppedSpeakingFrame():
                 pieces, size = self._reported
-                del self._settled[:pieces], self._piece[:size]
+                self._settled = dict(list(self._settled.items())[pieces:])
+                del self._piece[:size]
                 self._reported = (0, 0)
+
+    async def last_words(self) -> str:
+        if self._reported == (len(self._settled), len(self._piece)):
+            return ""
+        pieces: list[str | None] = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_WORDS_SECONDS):
+                for job, audio in [*self._settled.items(), (None, self._piece)]:
+                    # The stage's tasks have ended with the call.
+                    done = job.result() if job and job.done() and not job.cancelled() else None
+                    pieces.append(done or await self._words_in(from_bytes(bytes(audio)), lambda: UNHURRIED))
+        # Nothing after a gap: the missing words may be those that mark a value as sensitive.
+        return " ".join(filter(None, takewhile(lambda piece: piece is not None, pieces)))
 
     def _hear(self, audio: bytes) -> None:
         if not self._speaking:
@@ -89,7 +106,8 @@ class WhisperStage(Stage):
             self._settle(len(self._piece) - step * (steps - int(tail.sum(axis=1).argmin())))
 
     def _settle(self, size: int) -> None:
-        self._settled.append(self._transcribe(self._piece[:size], awaited=False))
+        audio = self._piece[:size]
+        self._settled[self._transcribe(audio, awaited=False)] = audio
         del self._piece[:size]
 
     def _transcribe(self, audio: bytearray, *, awaited: bool) -> _Job:
@@ -99,18 +117,21 @@ class WhisperStage(Stage):
             return UNHURRIED if self._speaking else TRANSCRIPT
 
         async def run() -> str | None:
-            if not samples.size:
-                return ""
-            if awaited and self._models.crowded:
+            if samples.size and awaited and self._models.crowded:
                 await asyncio.sleep(_LONGER_PAUSE)
-            try:
-                async with asyncio.timeout(MODEL_SECONDS):
-                    return await self._models.transcribe(samples, self._rate, self._vocabulary(), slack)
-            except Exception as error:
-                logger.error("speech-to-text failed with %s; the caller is asked again", type(error).__name__)
-                return None
+            return await self._words_in(samples, slack)
 
         return self.spawn(run())
+
+    async def _words_in(self, samples: Samples, slack: Slack) -> str | None:
+        if not samples.size:
+            return ""
+        try:
+            async with asyncio.timeout(MODEL_SECONDS):
+                return await self._models.transcribe(samples, self._rate, self._vocabulary(), slack)
+        except Exception as error:
+            logger.error("speech-to-text failed with %s; the caller is asked again", type(error).__name__)
+            return None
 
     async def _report(self, jobs: list[_Job], size: int) -> None:
         pieces = [await asyncio.shield(job) for job in jobs]

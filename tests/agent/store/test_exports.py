@@ -163,3 +163,16 @@ async def test_audio_is_kept_only_when_asked_for_and_without_secrets(worker, run
             assert kept.readframes(99) == b"aa" + bytes(6) + b"bb" + bytes(2)
     else:
         assert not await store.recording("c1")
+
+
+async def test_words_that_were_cut_off_are_stored_and_are_no_turn_of_a_replay(
+    store, runtime, transcript, kitchen
+):
+    async with Conversation(runtime, store=store, call_id="c1") as call:
+        await talk(call, ORDER)
+        call.caller_cut_off("Yes, go ahead.")
+    assert (await store.entries("c1", kinds=["CallerSaid"]))[-1]["data"] == {"text": "Yes, go ahead."}
+    text, read = await transcript()
+    assert ORDER[1] in text
+    assert not (await play(runtime, read.steps)).failures
+    assert kitchen.orders == []
