@@ -15,14 +15,17 @@ if TYPE_CHECKING:
 
 NEWEST_CALLS = 1000
 _LONG = 0.95
+# A spoken sentence or two.
+_USUAL_ANSWER = 30
 
 
 @dataclass(frozen=True)
 class Measured:
     calls: int
-    # None when no turn holds its answer.
-    median_turn: int | None
+    median_turn: int
     long_call_turns: int
+    # The tokens of `median_turn` that stand for an answer, when no turn holds one.
+    assumed_answer: int = 0
 
 
 def measure(calls: Iterable[Sequence[Step]], counter: TokenCounter) -> Measured:
@@ -30,20 +33,23 @@ def measure(calls: Iterable[Sequence[Step]], counter: TokenCounter) -> Measured:
     sized = [turns for steps in calls if (turns := list(_turns(steps, counter)))]
     if not sized:
         raise LongcallError("no caller speaks in these calls, so there is nothing to measure; give others")
-    lengths, answered = sorted(map(len, sized)), [size for turns in sized for size in turns if size]
+    long_call = sorted(map(len, sized))[math.ceil(_LONG * len(sized)) - 1]
+    turns = [turn for call in sized for turn in call]
+    if whole := [size for size, answered in turns if answered]:
+        return Measured(len(sized), median_high(whole), long_call)
     return Measured(
-        len(sized), median_high(answered) if answered else None, lengths[math.ceil(_LONG * len(lengths)) - 1]
+        len(sized), median_high(size for size, _ in turns) + _USUAL_ANSWER, long_call, _USUAL_ANSWER
     )
 
 
-def _turns(steps: Sequence[Step], counter: TokenCounter) -> Iterator[int | None]:
-    """Each turn's tokens, with its tool calls and the marks of its messages. None for one with no answer."""
+def _turns(steps: Sequence[Step], counter: TokenCounter) -> Iterator[tuple[int, bool]]:
+    """Each turn's tokens, with its tool calls and the marks of its messages, and whether it has an answer."""
     size, answered = 0, False
     for step in [*steps, Line(True, "")]:
         match step:
             case Line(True, text):
                 if size:
-                    yield size if answered else None
+                    yield size, answered
                 size, answered = counter.text(text) + 2 * PER_MESSAGE, False
             case Line(_, text) if size:
                 size, answered = size + counter.text(text), True

@@ -7,7 +7,6 @@ from dataclasses import asdict, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from longcall.errors import LongcallError
 from longcall.planning.overflow import WORKING_DAYS, Bill, Load, overflow, sent_whole, wide_enough
 from longcall_voice.cli.arguments import amount, tokens, whole
 from longcall_voice.cli.columns import print_columns
@@ -57,7 +56,7 @@ async def run(options: Namespace) -> None:
         counter = TokenCounter(load_tokenizer(settings.tokenizer)) if settings.tokenizer else counter
         found["system"] = system_size(agent, options.window or Load().window, counter)
     if measured := await _measured(options, counter):
-        found |= {"turn": measured.median_turn or 0, "turns": measured.long_call_turns}
+        found |= {"turn": measured.median_turn, "turns": measured.long_call_turns}
     given = {each.name: value for each in fields(Load) if (value := getattr(options, each.name)) is not None}
     load = Load(**found | given)
     price = load.price if options.wider_price is None else options.wider_price
@@ -68,8 +67,10 @@ async def run(options: Namespace) -> None:
         extra = {"measured": measured and asdict(measured), "costs": list(map(asdict, bills))}
         print(json.dumps(asdict(load) | asdict(overflow(load)) | extra))
     else:
-        origins = dict.fromkeys(found, "measured") | dict.fromkeys(given, "")
-        _show(load, origins, bills)
+        origins = dict.fromkeys(found, "measured")
+        if measured and measured.assumed_answer:
+            origins["turn"] = f"measured, with {measured.assumed_answer} assumed for the answer"
+        _show(load, origins | dict.fromkeys(given, ""), bills)
 
 
 async def _measured(options: Namespace, counter: "TokenCounter") -> "Measured | None":
@@ -86,12 +87,7 @@ async def _measured(options: Namespace, counter: "TokenCounter") -> "Measured | 
     ]
     if options.store is not None:
         calls += await stored_calls(options.store or None)
-    measured = measure(calls, counter)
-    if measured.median_turn is None and options.turn is None:
-        raise LongcallError(
-            "these calls hold no answer of the agent's, so a turn cannot be measured; give --turn"
-        )
-    return measured
+    return measure(calls, counter)
 
 
 def _show(load: Load, origins: dict[str, str], bills: Sequence[Bill]) -> None:

@@ -63,8 +63,17 @@ async def test_transcripts_and_a_store_measure_alike(plan, tmp_path, open_runtim
                     conversation.caller_said(line)
                     conversation.agent_said("Yes")
     wanted = {"calls": 2, "median_turn": TokenCounter().text("one two Yes") + 12, "long_call_turns": 3}
+    wanted["assumed_answer"] = 0
     assert (await plan(f"{tmp_path} --json"))["measured"] == wanted
     assert (await plan(f"--store {tmp_path}/calls.db --json"))["measured"] == wanted
+
+
+async def test_answers_are_assumed_where_only_the_caller_speaks(plan, tmp_path):
+    (tmp_path / "a.txt").write_text("Caller: one\nCaller: one two three\nCaller: one two")
+    found = await plan(f"{tmp_path} --json")
+    assert (found["turn"], found["turns"]) == (TokenCounter().text("one two") + 12 + 30, 3)
+    assert "30 assumed for the answer" in await plan(str(tmp_path))
+    assert "assumed" not in await plan(f"{tmp_path} --turn 50")
 
 
 @pytest.mark.parametrize("strategy", ["window", "summary"])
