@@ -2,20 +2,19 @@
 
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from datetime import date, datetime
 from typing import Self
 
 from longcall.agent import Agent
 from longcall.dialogue.policy import Dialogue
-from longcall.errors import LongcallError
 from longcall.files import read_text
 from longcall.hooks import with_variables
 from longcall.job.claims import Claims
 from longcall.job.director import Director
 from longcall.languages import language_of, shortfall, spoken_lines
 from longcall.llm.client import LLM
-from longcall.llm.connection import connect
+from longcall.llm.connection import connect, connect_fallback
 from longcall.llm.roster import Roster
 from longcall.memory.embedding import load_embedder
 from longcall.memory.knowledge import Knowledge
@@ -74,11 +73,8 @@ class Runtime:
     ) -> AsyncIterator[Self]:
         """With no `llm_url`, starts the embedded model."""
         Director(agent, Dialogue(agent))  # a mistake in the agent shows before any model is downloaded
-        if fallback_model and not fallback_url:
-            raise LongcallError("--fallback-model has no server; add --fallback-url")
-        second = connect(fallback_url, fallback_model, None, fallback=True) if fallback_url else nullcontext()
         async with (
-            second as fallback,
+            connect_fallback(fallback_url, fallback_model) as fallback,
             connect(llm_url, llm_model, context_window, agent.memory.tokenizer) as llm,
         ):
             yield await cls.using(agent, llm, fallback=fallback, today=today, live=live)

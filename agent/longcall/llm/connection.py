@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,12 @@ async def connect(
         counter = await off_loop(_counter, tokenizer, facts.model if _is_openai(url) else None)
         limits = Limits(min(windows, default=ASSUMED_WINDOW), bool(windows), counter, on_this_machine=own)
         yield LLM(endpoint, facts, limits, embedded.LANES if own else 0)
+
+
+def connect_fallback(url: str | None, model: str | None) -> AbstractAsyncContextManager[LLM | None]:
+    if model and not url:
+        raise LongcallError("--fallback-model has no server; add --fallback-url")
+    return connect(url, model, None, fallback=True) if url else nullcontext()
 
 
 def api_key(url: str, variable: str = _FIRST.variable) -> str:

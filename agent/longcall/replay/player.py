@@ -11,7 +11,7 @@ from typing import Self
 from longcall.agent import Agent
 from longcall.errors import LongcallError
 from longcall.llm.client import LLM, Outcome, Request
-from longcall.llm.connection import connect
+from longcall.llm.connection import connect, connect_fallback
 from longcall.memory.knowledge import Knowledge
 from longcall.replay.checking import refuse_unknown_names
 from longcall.replay.playing import Played, Transcribe, play
@@ -30,12 +30,14 @@ class Replies:
     llm_url: str | None = None
     llm_model: str | None = None
     context_window: int | None = None
+    fallback_url: str | None = None
+    fallback_model: str | None = None
     record: bool = False
     offline: bool = False
 
     @property
     def named(self) -> bool:
-        return bool(self.llm_url or self.llm_model)
+        return bool(self.llm_url or self.llm_model or self.fallback_url or self.fallback_model)
 
 
 class Player:
@@ -52,6 +54,10 @@ class Player:
             raise LongcallError(
                 "--offline asks no LLM; leave it out, or leave out --record and the LLM's options"
             )
+        if replies.record and replies.fallback_url:
+            raise LongcallError(
+                "a recording holds one model's replies; leave out --fallback-url, or --record"
+            )
         # Prompt tokens of the last play, those of background requests included.
         self.tokens_sent = 0
         self._agent = agent
@@ -60,6 +66,7 @@ class Player:
         self._transcribe = transcribe
         self._stack = AsyncExitStack()
         self._llm: LLM | None = None
+        self._fallback: LLM | None = None
         self._knowledge: Knowledge | None = None
         self._warn_once: Callable[[str], None] = cache(logger.warning)
         self._made: dict[str, Recording] = {}
@@ -68,6 +75,8 @@ class Player:
         self._strategy: str | None = None
 
     async def __aenter__(self) -> Self:
+        second = connect_fallback(self._replies.fallback_url, self._replies.fallback_model)
+        self._fallback = await self._stack.enter_async_context(second)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -89,8 +98,17 @@ class Player:
             )
         relay, recording = await self._relay(transcript.source)
         today = transcript.today or self._today or (recording.today if recording else None)
+        fallback = (
+            Relay(Model.of(second), second.stream, second.limits) if (second := self._fallback) else None
+        )
         runtime = await Runtime.using(
-            agent, relay, today=today, live=False, knowledge=self._knowledge, warn=self._warn_once
+            agent,
+            relay,
+            fallback=fallback,
+            today=today,
+            live=False,
+            knowledge=self._knowledge,
+            warn=self._warn_once,
         )
         self._knowledge = runtime.knowledge
         self._digest = digest(agent.instructions, runtime.knowledge.text, runtime.toolbox.schemas)
@@ -110,7 +128,7 @@ class Player:
         if recording and self._replies.record:
             recording.agent = self._digest
             recording.save(transcript.source)
-        self.tokens_sent = relay.tokens_sent
+        self.tokens_sent = relay.tokens_sent + (fallback.tokens_sent if fallback else 0)
         return played
 
     async def _relay(self, source: str) -> tuple[Relay, Recording | None]:

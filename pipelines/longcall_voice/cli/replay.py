@@ -68,10 +68,6 @@ async def run(options: Namespace) -> None:
     from longcall.replay.transcript import files_in, read_transcripts
     from longcall_voice.clips import Ears
 
-    if options.fallback_url or options.fallback_model:
-        raise LongcallError(
-            "a replay tests one model, so it takes no fallback; give that server as --llm-url"
-        )
     agent, speakers = Agent.load(options.agent), dict(options.speaker)
     transcripts = [
         each for file in files_in(options.transcripts) for each in read_transcripts(file, speakers)
@@ -80,6 +76,8 @@ async def run(options: Namespace) -> None:
         llm_url=options.llm_url,
         llm_model=options.llm_model,
         context_window=options.context_window,
+        fallback_url=options.fallback_url,
+        fallback_model=options.fallback_model,
         record=options.record,
         offline=options.offline,
     )

@@ -1,8 +1,10 @@
 from datetime import date
 
 import pytest
+from aiohttp import web
 
 from chatter import chatter, last_prompt
+from llm_server import LLMServer
 from longcall import Agent, LongcallError
 from longcall.replay.checking import described
 from longcall.replay.comparing import compare
@@ -89,6 +91,15 @@ async def test_a_transcript_s_tool_result_reaches_the_llm(run, server):
     )
     assert "In Reno" in last_prompt(server)
     assert [each.found for each in played.failures] == ["the LLM was asked"]
+
+
+async def test_the_fallback_answers_when_the_first_server_fails(run, server, stack):
+    server.respond = lambda _: web.Response(status=500)
+    second = await stack.enter_async_context(LLMServer(respond=lambda _: "From the second.").running())
+    servers = {"llm_url": server.url, "fallback_url": second.url}
+    assert (await run("Caller: Why?", PLAIN, **servers)).turns[0].agent == "From the second."
+    with pytest.raises(LongcallError, match="one model's replies"):
+        await run("Caller: Why?", PLAIN, record=True, **servers)
 
 
 async def test_a_recording_gives_the_same_call_offline_until_it_is_stale(run, server):
