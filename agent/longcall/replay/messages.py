@@ -2,31 +2,42 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from longcall.replay.steps import Misread, Row, ToolUse
 
-_LISTS = ("messages", "conversation", "conversations", "transcript", "turns", "input", "items", "data")
-_SPEAKERS = ("role", "speaker", "from", "author", "sender")
+_LISTS = (
+    *("messages", "conversation", "conversations", "transcript", "turns", "utterances", "segments"),
+    *("input", "items", "data"),
+)
+_SPEAKERS = ("role", "speaker", "from", "author", "sender", "participantrole", "participantid")
+_CALL_IDS = ("conversation_id", "session_id", "call_sid", "call_id")
 _TEXTS = ("content", "text", "message", "utterance", "value", "transcript", "refusal")
 _CALLS = ("function_call", "tool_use")
 _RESULTS = ("function_call_output", "tool_result")
 _UNSPOKEN = ("reasoning", "thinking", "redacted_thinking")
 _SPACE = re.compile(r"\s*")
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}]', re.DOTALL)
 
 Placed = tuple[str, Any]
+
+
+class _Object(dict[str, Any]):
+    def __init__(self, pairs: Iterable[tuple[str, Any]], line: int) -> None:
+        super().__init__(pairs)
+        self.line = line
 
 
 def message_rows(text: str) -> list[list[Row]]:
     """The rows of each call. A file holds messages, or calls that each hold messages."""
     items = list(_documents(text))
     if len(items) == 1:
-        items = _opened("", items[0][1]) or items
-    calls = [_opened(f"{place}, ", item) for place, item in items]
+        items = _opened(*items[0]) or items
+    calls = [_opened(place, item) for place, item in items]
     if not any(calls):
-        return [_Call().rows(items)]
+        return [_Call().rows(messages) for messages in _by_call(items)]
     for (place, _), messages in zip(items, calls, strict=True):
         if not messages:
             raise Misread(
@@ -36,7 +47,8 @@ def message_rows(text: str) -> list[list[Row]]:
 
 
 def _documents(text: str) -> Iterator[Placed]:
-    decoder, line, start, end = json.JSONDecoder(strict=False), 1, 0, 0
+    lines, line, start, end = _object_lines(text), 1, 0, 0
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=lambda pairs: _Object(pairs, next(lines)))
     while (gap := _SPACE.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
@@ -51,11 +63,38 @@ def _documents(text: str) -> Iterator[Placed]:
         yield f"line {line}", document
 
 
-def _opened(within: str, item: Any) -> list[Placed]:
+def _object_lines(text: str) -> Iterator[int]:
+    """The line on which each object opens, in the order that they close, which is when the decoder makes them."""
+    opened, line, counted = [], 1, 0
+    for mark in _STRING_OR_BRACE.finditer(text):
+        if mark[0] == "{":
+            line, counted = line + text.count("\n", counted, mark.start()), mark.start()
+            opened.append(line)
+        elif mark[0] == "}":
+            yield opened.pop()
+
+
+def _opened(place: str, item: Any) -> list[Placed]:
     """The messages in an item that is not one itself."""
     if isinstance(item, Mapping) and not _first(item, ("role", "speaker")):
         item = next((each for key in _LISTS if isinstance(each := _first(item, (key,)), list)), None)
-    return [(f"{within}item {n}", each) for n, each in enumerate(item, 1)] if isinstance(item, list) else []
+    return [
+        (f"line {each.line}, item {n}" if isinstance(each, _Object) else f"{place}, item {n}", each)
+        for n, each in enumerate(item if isinstance(item, list) else (), 1)
+    ]
+
+
+def _by_call(messages: Sequence[Placed]) -> Iterable[list[Placed]]:
+    """A message that names no call is in that of the one before. On a tool's result, `call_id` is the tool call's."""
+    calls: dict[str, list[Placed]] = {}
+    name = ""
+    for place, message in messages:
+        spoken = isinstance(message, Mapping) and _first(message, _SPEAKERS) not in (None, "tool", "function")
+        if spoken and (named := _first(message, _CALL_IDS)) is not None:
+            name = str(named)
+            calls.setdefault(name, calls.pop("", []))
+        calls.setdefault(name, []).append((place, message))
+    return calls.values()
 
 
 def _first(item: Mapping[str, Any], keys: Sequence[str]) -> Any:

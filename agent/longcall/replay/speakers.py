@@ -17,7 +17,7 @@ _AGENTS = (
 )
 _KNOWN: dict[str, Side] = dict.fromkeys(_CALLERS.split(", "), "caller")
 _KNOWN |= dict.fromkeys(_AGENTS.split(", "), "agent")
-_INSTRUCTORS = ("system", "developer")
+_KNOWN["developer"] = "skip"
 
 
 def plain_name(label: str) -> str:
@@ -48,7 +48,7 @@ class Speakers:
         return sides.pop() if len(sides) == 1 else None
 
     def knows(self, label: str) -> bool:
-        return bool(self.side(label)) or plain_name(label) in _INSTRUCTORS
+        return bool(self.side(label)) or plain_name(label) == "system"
 
     def sides(self, labelled: Iterable[tuple[str, str]]) -> dict[str, Side]:
         """For each label of one call, given with its place. Refuses one that could be either side."""
@@ -60,7 +60,7 @@ class Speakers:
         for label, place in places.items():
             name = plain_name(label)
             # Some exports call the agent "System", and a person who takes over from it "Human".
-            if name in _INSTRUCTORS and label not in found and "agent" in found.values():
+            if name == "system" and label not in found and "agent" in found.values():
                 found[label] = "skip"
             if label not in found or (name == "human" and len(callers) > 1 and name not in self._declared):
                 raise Misread(place, unknown(label))

@@ -13,12 +13,13 @@ from longcall.replay.steps import Misread, Row
 
 # A column's possible names, the likeliest first.
 _SPEAKER = (
-    *("role", "speaker role", "speaker", "speaker name", "speaker label", "participant", "party", "who"),
+    *("role", "speaker role", "speaker", "speaker type", "participant role", "participant type"),
+    *("sender type", "speaker name", "speaker label", "participant", "party", "who"),
     *("sender", "author", "from", "side", "source", "name"),
 )
 _TEXT = (
     *("text", "utterance", "content", "message", "transcript", "transcription", "message text", "body"),
-    *("words", "said", "speech", "dialogue", "line"),
+    *("transcript text", "utterance text", "message body", "words", "said", "speech", "dialogue", "line"),
 )
 _CALL = ("call id", "conversation id", "session id", "dialogue id", "call sid", "call", "conversation")
 _ORDER = ("timestamp", "time", "start", "start time", "created at", "at", "seq", "turn")

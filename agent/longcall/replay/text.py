@@ -7,6 +7,7 @@ refused, since a guess would put words in the wrong mouth.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from longcall.replay.directives import resembles_directive
 from longcall.replay.speakers import Speakers, plain_name, unknown
@@ -20,7 +21,7 @@ _CLOCK = (
 _DATE = (
     r"(?:[a-z]{3,9},? )?(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|[a-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [a-z]{3,9} \d{4})"
 )
-_MOMENT = rf"(?:(?:{_DATE}(?:,? |T| at ))?{_CLOCK}|\d+(?:\.\d+)? ?s\b|\d+\.\d+)"
+_MOMENT = rf"(?:(?:{_DATE}(?:,? |T| at ))?{_CLOCK}|(?:\d+[hm] ?){{0,2}}\d+(?:\.\d+)? ?s\b|\d+\.\d+)"
 _TIME = rf"{_MOMENT}(?: ?(?:-->|->|-|–) ?{_MOMENT})?"
 _BRACKETED = rf"[\[(<] ?{_TIME} ?[\])>]"
 _STAMP = rf"(?:{_BRACKETED}|{_TIME})"
@@ -42,14 +43,23 @@ _LABELS = [
 ]
 _ANY_CLOCK = re.compile(r"\d:\d\d")
 _OPENING_STAMP = re.compile(rf"\s*\[ ?{_TIME} ?\]", re.I)
+_LEADING_STAMP = re.compile(rf"{_STAMP}(?:\s+|$)", re.I)
 _DIRECTIVE = re.compile(r"(@\s*\S[\w-]*):?\s*(.*)")
 _COMMENT = re.compile(
     r"#(?!\d)|[-=_*~─— ]{3,}$|```\w*$|\W*end of (?:the )?(?:call|transcript|conversation)\W*$", re.I
 )
+# What an export says of itself, between the turns or after them.
+_NOTICE = re.compile(
+    rf"[\[(*\s-]*(?:(?:call|chat|conversation|recording) (?:started|ended)(?:(?: at| on|:)? {_MOMENT})?"
+    r"|(?-i:[A-Z\d][\w.'-]+ ){1,4}"
+    r"(?:(?:has )?(?:joined|left) the (?:chat|call|meeting)|(?:started|stopped) transcription)"
+    r"|page \d+ of \d+|transcribed by \S+)[\])*\s-]*",
+    re.I,
+)
 _HEADER = re.compile(
     r"\b(?:title|subject|topic|date|day|time|duration|length|call|transcript|conversation|recording|recorded|id|"
     r"participants|from|to|phone|number|channel|status|language|source|scenario|test|notes?|report|export(?:ed)?|"
-    r"generated|created|started|ended|file)\b"
+    r"chat|meeting|keywords|speakers|generated|created|started|ended|file)\b"
 )
 _SETTINGS = ("@today", "@from", "@speaker")
 _BURIED = re.compile(r"(\w+)[\])*]*:(?!\d)")
@@ -63,6 +73,8 @@ class _Label:
     # A colon, brackets or a timestamp mark a label. A dash, or a name alone on its line, may be chance.
     marked: bool
     stamped: bool
+    # Whether there is any time beside it. One beside an unknown name may be words.
+    timed: bool
 
 
 @dataclass
@@ -88,6 +100,8 @@ class _Reader:
         self._lines = lines
         self._speakers = speakers
         self._labels = [_label(line.strip(), speakers) for line in lines]
+        for at in _particulars(lines, self._labels, speakers):
+            lines[at], self._labels[at] = "", None
         known = [
             (line, label)
             for line, label in zip(lines, self._labels, strict=True)
@@ -110,16 +124,15 @@ class _Reader:
         for number, (raw, label) in enumerate(zip(self._lines, self._labels, strict=True), 1):
             if text := raw.strip():
                 indented = _indent(raw) > self._indent
-                self._take(
-                    f"line {number}", text, label, indented, mid_sentence=not _ENDED.search(before[-8:])
-                )
-            before = text if self._turns and self._turns[-1].parts and not text.startswith(("@", "#")) else ""
+                self._take(f"line {number}", text, label, indented, before)
+            apart = text.startswith(("@", "#")) or _COMMENT.match(text[:_HEAD])
+            before = text if self._turns and self._turns[-1].parts and not apart else ""
+        _drop_leading_stamps([turn for turn in self._turns if not turn.speaker.startswith("@")])
         return [Row(turn.place, turn.speaker, " ".join(turn.parts)) for turn in self._turns]
 
-    def _take(
-        self, place: str, text: str, label: _Label | None, indented: bool, *, mid_sentence: bool
-    ) -> None:
-        lead = _lead(text)
+    def _take(self, place: str, text: str, label: _Label | None, indented: bool, before: str) -> None:
+        """`before` is the line above, if this one could go on with it."""
+        lead, mid_sentence = _lead(text), not _ENDED.search(before[-8:])
         begun = any(turn.speaker.lower() not in _SETTINGS for turn in reversed(self._turns))
         if directive := _DIRECTIVE.match(text, lead.end()):
             self._turns.append(_Turn(place, directive[1], [directive[2]]))
@@ -133,7 +146,9 @@ class _Reader:
             self._turns.append(_Turn(place, label.name, [label.words]))
         elif mid_sentence and re.match(r"# +\d", text):
             raise Misread(place, f'"{text:.30}" could be a comment or a number; write ## or join the lines')
-        elif _COMMENT.match(text[:_HEAD]):
+        elif _COMMENT.match(text[:_HEAD]) or (
+            not (before and text[0].isalpha()) and _NOTICE.fullmatch(text[lead.end() : _HEAD])
+        ):
             return
         elif resembles_directive(text):
             raise Misread(place, f'"{text:.40}" looks like a directive; begin it with @, as in "@expect"')
@@ -187,6 +202,44 @@ class _Reader:
             self._turns[-1].parts.append(text)
 
 
+def _particulars(lines: list[str], labels: list[_Label | None], speakers: Speakers) -> Iterator[int]:
+    """The lines such as "Queue: Sales" and "Agent: Sam Reed" in the heading of a call whose turns all have times."""
+    turns = [
+        (at, each.stamped)
+        for at, each in enumerate(labels)
+        if each and each.marked and speakers.knows(each.name)
+    ]
+    timed = list(dropwhile(lambda turn: not turn[1], turns))
+    if len(timed) < 2 or not all(stamped for _, stamped in timed):
+        return
+    headed = False
+    for at, (line, label) in enumerate(zip(lines[: timed[0][0]], labels, strict=False)):
+        text = line.strip()[:_HEAD]
+        if text.startswith(("@", "#")) or _ENDED.search(text) or resembles_directive(text):
+            continue
+        if label and speakers.knows(label.name):
+            if headed and label.words.istitle():
+                yield at
+        elif label and label.timed and label.marked:
+            return
+        elif headed or (headed := bool(_HEADER.search(text.lower()))):
+            yield at
+
+
+def _drop_leading_stamps(turns: list[_Turn]) -> None:
+    """A time after the speaker's name is words, unless every turn opens with one and goes on."""
+    texts = [" ".join(turn.parts).strip() for turn in turns]
+    stamps = [
+        found for text in texts if (found := _LEADING_STAMP.match(text[:_HEAD])) and found.end() < len(text)
+    ]
+    if len(stamps) == len(turns) > 1 and (
+        len(turns) > 2
+        or all(found[0].strip() in turn.parts for found, turn in zip(stamps, turns, strict=True))
+    ):
+        for turn, text, found in zip(turns, texts, stamps, strict=True):
+            turn.parts = [text[found.end() :]]
+
+
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
@@ -209,7 +262,9 @@ def _label(text: str, speakers: Speakers) -> _Label | None:
             # "See you at 10:30" is words, and "[laughs]" is no speaker.
             stamps = stamped and (known or _OPENING_STAMP.match(text[:_HEAD]) is not None)
             named = stamped and kind == 3 and name.istitle() and not re.search(r"\bat\s", text)
-            label = _Label(name, words.strip(), kind == 0 or (kind == 1 and known) or stamps or named, stamps)
+            label = _Label(
+                name, words.strip(), kind == 0 or (kind == 1 and known) or stamps or named, stamps, stamped
+            )
             if known:
                 return label
             found.append(label)

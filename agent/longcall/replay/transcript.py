@@ -8,6 +8,7 @@ from pathlib import Path
 
 from longcall.errors import LongcallError
 from longcall.files import as_seen, read_text
+from longcall.replay.captions import without_cues
 from longcall.replay.directives import day_of, name_of, step_of
 from longcall.replay.messages import message_rows
 from longcall.replay.speakers import Side, Speakers, declaration
@@ -17,7 +18,7 @@ from longcall.replay.text import declared_speakers, text_rows
 
 MOST_TURNS = 20_000
 MOST_LINES = 200_000
-_SUFFIXES = (".txt", ".json", ".jsonl", ".ndjson", ".csv", ".tsv")
+_SUFFIXES = (".txt", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".vtt", ".srt")
 _JSON = re.compile(r'\s*(?:\[\s*){0,2}\{\s*"')
 
 
@@ -66,7 +67,7 @@ def _rows(path: Path, text: str, speakers: Speakers) -> list[list[Row]]:
         return message_rows(text)
     if path.suffix.lower() in (".csv", ".tsv"):
         return table_rows(text, speakers)
-    return [text_rows(text, speakers)]
+    return [text_rows(without_cues(text), speakers)]
 
 
 @contextmanager

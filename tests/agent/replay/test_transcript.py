@@ -45,6 +45,43 @@ def read(tmp_path):
         ("a.txt", f"Caller - {SAID}\nAgent\tGo on."),
         ("a.txt", f"Caller: {SAID}\n\x1b[32mAgent: Go on.\x1b[0m"),
         ("a.txt", f"@speaker Dr. Lee = agent\nCaller: {SAID}\nSystem: Connected.\nDr. Lee: Go on."),
+        ("a.txt", f"[Caller] 10:00:01\n{SAID}\n\n[Agent] 10:00:09\nGo on."),
+        ("a.txt", f"Caller\n0:01\n{SAID}\nAgent\n0:09\nGo on."),
+        ("a.txt", f"Chat Origin: Sales\n( 1s ) Caller: {SAID}\n( 1m 5s ) Agent: Go on."),
+        (
+            "a.txt",
+            f"Call ID: 7\nQueue: Sales\nAgent: Sam Reed\n(10:00:01) Caller: {SAID}\n"
+            "(10:00:05) *** Sam Reed joined the chat ***\n(10:00:09) Agent: Go on.\n-----\nCall ended at 10:01 AM",
+        ),
+        (
+            "a.txt",
+            f"SUMMARY KEYWORDS\ncome, go\n\nSPEAKERS\nCaller, Agent\n\nCaller  00:01\n{SAID}\n\nPage 1 of 2\n\n"
+            "Agent  00:09\nGo on.\n\nTranscribed by https://example.com",
+        ),
+        (
+            "a.srt",
+            "1\r\n00:00:01,000 --> 00:00:02,000\r\nCaller: Hello, can I come at\r\n\r\n"
+            "2\r\n00:00:02,000 --> 00:00:03,000\r\n10:30\r\n\r\n"
+            "3\r\n00:00:09,000 --> 00:00:10,000\r\nAgent: <i>Go on.</i>",
+        ),
+        (
+            "a.vtt",
+            f"WEBVTT\nKind: captions\n\na/1-0\n00:01.000 --> 00:04.000 align:start\n<v Caller>{SAID}</v>\n\n"
+            "NOTE Agent: late\nagain\n\na/2-0\n00:09.000 --> 00:10.000\n<v.loud Agent>Go&nbsp;on.",
+        ),
+        ("a.txt", "0:01 --> 0:04\nCaller: Hello, can I come at\n10:30\n0:09 --> 0:10\nAgent: Go on."),
+        ("a.json", json.dumps([MESSAGES[0], {"role": "developer", "content": "Be brief."}, MESSAGES[1]])),
+        (
+            "a.json",
+            json.dumps(
+                {
+                    "segments": [
+                        {"ParticipantId": each["role"], "Content": each["content"]} for each in MESSAGES
+                    ]
+                }
+            ),
+        ),
+        ("a.csv", f"Participant;Participant Type;Transcript Text\nDana;Customer;{SAID}\nSam;Agent;Go on."),
         ("a.json", json.dumps([{"role": "system", "content": "Be brief."}, *MESSAGES], indent=1)),
         ("a.json", json.dumps({"model": "m", "messages": [{"role": "User", "content": PARTS}, MESSAGES[1]]})),
         ("a.jsonl", "\r\n\r\n".join(map(json.dumps, MESSAGES))),
@@ -59,10 +96,38 @@ def test_files_as_people_save_them_read_the_same(read, name, saved):
 
 
 @pytest.mark.parametrize(
-    "rest", ["#4512 please", "is this: 415", "agent was kind", "at 10:30", "Tuesday 10:30", "(415) 555"]
+    "rest",
+    [
+        "#4512 please",
+        "is this: 415",
+        "agent was kind",
+        "at 10:30",
+        "Tuesday 10:30",
+        "(415) 555",
+        "Call ended",
+        "Sam left the call",
+    ],
 )
 def test_a_wrapped_line_stays_in_its_turn(read, rest):
     assert read("a.txt", f"Caller: My order\n{rest}")[0].steps == (Line(True, f"My order {rest}"),)
+
+
+@pytest.mark.parametrize(
+    ("saved", "words"),
+    [
+        ("Caller: 9:00 please\nAgent: 9:30 is free", ["9:00 please", "9:30 is free"]),
+        ("Caller: 0:01 Hi\nAgent: 0:02 When?\nCaller: 0:03 9:00", ["Hi", "When?", "9:00"]),
+        ("Caller:\n9:00\nAgent:\n9:30\nCaller:\n9:45", ["9:00", "9:30", "9:45"]),
+        (
+            "Call 7\nAgent: Good morning\n[0:01] Caller: Hi\n[0:02] Agent: Yes?",
+            ["Good morning", "Hi", "Yes?"],
+        ),
+        ("0:01 --> 0:02\nCaller: Room\n4\n0:03 --> 0:04\nAgent: Yes", ["Room 4", "Yes"]),
+        ("Caller: Hi\nDeveloper: Be brief.", ["Hi"]),
+    ],
+)
+def test_words_are_told_from_what_an_export_adds(read, saved, words):
+    assert [line.text for line in read("a.txt", saved)[0].steps] == words
 
 
 @pytest.mark.parametrize(
@@ -108,6 +173,14 @@ def test_a_line_that_could_be_misread_is_named(read, second, complaint):
         ("a.jsonl", '{"role": "user", "content": "Hi"}\n{"role": "user", content}', "line 2.*not JSON"),
         ("a.json", '[{"role": "user", "content": [{"type": "input_audio"}]}]', "item 1.*holds no text"),
         ("a.json", '[{"role": "user", "words": "Hi"}]', 'no "content"'),
+        (
+            "a.json",
+            '{"messages": [\n{"role": "user", "content": [{"text": "}\\"{"}]},\n\n{\n"role": "user"}]}',
+            "line 4, item 2",
+        ),
+        ("a.jsonl", '[{"role": "user", "content": "Hi"}]\n[7]', "line 2, item 1"),
+        ("a.vtt", "WEBVTT\n\nNOTE a\nb\n\n1\n00:01.000 --> 00:02.000\n<v Sam Reed>Hi.", "line 8.*Sam Reed"),
+        ("a.txt", "Call 7\nSam 0:00\nhi\nCaller 0:01\nhi\nAgent 0:09\nhi", "line 2.*either side"),
         ("a.json", "[" * 5000, "too deep"),
         ("a.csv", "speaker,text\nCaller,Hello, there", "line 2.*put quotes"),
         ("a.csv", 'speaker,text\nCaller,"Hello\nAgent,Hi', "line 2.*quotes are wrong"),
@@ -132,6 +205,8 @@ def test_a_tool_call_is_joined_to_its_result(read):
 
 def test_the_calls_in_one_file_are_kept_apart(read):
     assert read("a.jsonl", f"{json.dumps({'messages': MESSAGES})}\n" * 2) == [Transcript(CLEAN)] * 2
+    rows = [json.dumps({"call_id": call, **message}) for message in MESSAGES for call in "xy"]
+    assert read("a.jsonl", "\n".join(rows)) == [Transcript(CLEAN)] * 2
     first, second = read(
         "a.csv", "call_id,role,text\nx,user,A\ny,Nurse,B\nx,bot,C", speakers={"nurse": "agent"}
     )
