@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from longcall_voice.cli.arguments import COMMANDS
+
 LONGCALL = Path(sys.executable).with_name("longcall")
 
 
@@ -69,3 +71,14 @@ async def test_bad_input_gives_one_line_and_a_failing_status(longcall, server, c
     assert status != 0
     assert errors.count("\n") == 1
     assert complaint in errors
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+async def test_help_is_quiet_and_loads_no_heavy_library(longcall, monkeypatch, command):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    status, out, errors = await longcall(command, "--help")
+    imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
+    assert (status, out.split()[:3]) == (0, ["usage:", "longcall", command])
+    assert all(line.startswith("import time:") for line in errors.splitlines())
+    assert "argparse" in imported
+    assert not imported & {"pipecat", "numpy", "openai", "fastapi", "sqlalchemy"}

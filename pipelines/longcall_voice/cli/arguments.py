@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from longcall.agent import Agent
     from longcall.runtime import Runtime
 
-_COMMANDS = {
+COMMANDS = {
     "init": "start a new agent, with a tool and a test",
     "demo": "hold a whole spoken call, with no microphone or key",
     "chat": "talk to an agent by keyboard",
@@ -36,7 +36,7 @@ def parse(words: list[str]) -> Namespace:
     """Imports only the module of the command that is named. The result's `run` runs that command."""
     main = _Parser(prog="longcall", description="Voice agents that stay quick, and remember, on long calls.")
     commands = main.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, purpose in _COMMANDS.items():
+    for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)
         if words[:1] == [name]:
             module = import_module(f"longcall_voice.cli.{name}")

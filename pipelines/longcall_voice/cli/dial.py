@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from longcall.errors import LongcallError
-from longcall_voice.channels.phone_line import is_loading, ring
 from longcall_voice.cli.arguments import url
 from longcall_voice.cli.terminal import check_writable, latencies_line, plain
-from longcall_voice.speech.sound import read_clip, write_wav
 
 _LOADING_SECONDS = 60
 
@@ -25,6 +23,9 @@ def add_options(command: ArgumentParser) -> None:
 
 
 async def run(options: Namespace) -> None:
+    from longcall_voice.channels.phone_line import ring
+    from longcall_voice.speech.sound import read_clip, write_wav
+
     clips = [read_clip(path) for path in options.clips]
     if not (auth_token := os.environ.get("TWILIO_AUTH_TOKEN", "").strip()):
         raise LongcallError("TWILIO_AUTH_TOKEN is not set; set it to the server's, which signs the call")
@@ -54,6 +55,8 @@ async def run(options: Namespace) -> None:
 
 
 async def _wait_for_models(address: str) -> None:
+    from longcall_voice.channels.phone_line import is_loading
+
     if not await is_loading(address):
         return
     print(f"The server is loading its models; waiting up to {_LOADING_SECONDS} s.", file=sys.stderr)
