@@ -1,4 +1,4 @@
-"""Times the commands that need no audio, and a warm server's start and GET routes.
+"""Times the commands that need no audio, and a warm server's start and HTTP routes.
 
 Each runs on input of the usual size and on ten times that, against a stand-in LLM that answers at once.
 """
@@ -16,13 +16,24 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import aiohttp
+from twilio.request_validator import RequestValidator
 
 from llm_server import LLMServer
 from longcall import Agent, Conversation, Runtime, Store
+from longcall_voice.cli.arguments import COMMANDS
 
 LONGCALL = str(Path(sys.executable).with_name("longcall"))
 # A long call, and a week of short ones.
 TURNS, CALLS = 200, 30
+ROUTES = {
+    "GET": (
+        *("/healthz", "/readyz", "/metrics", "/", "/browser/longcall.js"),
+        *("/api/console/agent", "/api/console/calls", "/api/console/calls/long"),
+        *("/api/calls", "/api/calls/long"),
+        *(f"/api/calls/long/export?format={each}" for each in ("json", "csv", "transcript")),
+    ),
+    "POST": ("/twilio/voice", "/api/visitors", "/api/console/token"),
+}
 THINGS = "parking lighting seating heating paperwork reception brochure entrance carpet music".split()  # noqa: SIM905
 
 
@@ -69,6 +80,9 @@ async def commands(folder, llm_url, store, turns):
     runs = {
         "replay, the agent's lines given": ("replay", "dental", written, "--json"),
         "replay, a request every turn": ("replay", "dental", live, "--json", *llm),
+        "replay --record": ("replay", "dental", live, "--json", "--record", *llm),
+        "replay --offline": ("replay", "dental", live, "--json", "--offline"),
+        "replay --compare, five strategies": ("replay", "dental", written, "--compare"),
         "plan": ("plan", "--turns", turns),
         "plan TRANSCRIPT": ("plan", written),
         "plan --store": ("plan", "--store", store),
@@ -78,7 +92,7 @@ async def commands(folder, llm_url, store, turns):
     }
     for name, words in runs.items():
         seconds = await timed(*words)
-        rate = f"; {turns / seconds:.0f} turns a second, start included" * (words[0] == "replay")
+        rate = f"; {turns / seconds:.0f} turns a second, start included" * ("--json" in words)
         print(f"  {name}: {seconds:.2f} s{rate}", flush=True)
     print(f"  chat: {await timed('chat', 'dental', *llm, typed=chr(10).join(said)):.2f} s", flush=True)
 
@@ -87,44 +101,39 @@ async def served(llm_url, store):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     token, quiet, started = secrets.token_hex(16), asyncio.subprocess.DEVNULL, time.perf_counter()
+    tokens, base = {"LONGCALL_TOKEN": token, "TWILIO_AUTH_TOKEN": token}, f"http://127.0.0.1:{port}"
     words = ("serve", "dental", "--port", str(port), "--llm-url", llm_url, "--store", str(store))
     process = await asyncio.create_subprocess_exec(
-        LONGCALL, *words, stdout=quiet, stderr=quiet, env=os.environ | {"LONGCALL_TOKEN": token}
+        LONGCALL, *words, stdout=quiet, stderr=quiet, env=os.environ | tokens
     )
 
-    async def get(route):
+    async def ask(route, method="GET"):
+        form, headers = None, {}
+        if route.startswith("/twilio"):
+            form = {"CallSid": f"CA{secrets.token_hex(16)}", "From": "+12025550101"}
+            headers["X-Twilio-Signature"] = RequestValidator(token).compute_signature(base + route, form)
         began = time.perf_counter()
-        async with session.get(route) as response:
+        async with session.request(method, route, data=form, headers=headers) as response:
             response.raise_for_status()
             await response.read()
         return time.perf_counter() - began
 
     try:
-        async with aiohttp.ClientSession(
-            f"http://127.0.0.1:{port}", headers={"Authorization": f"Bearer {token}"}
-        ) as session:
+        async with aiohttp.ClientSession(base, headers={"Authorization": f"Bearer {token}"}) as session:
             while True:
                 try:
-                    await get("/readyz")
+                    await ask("/readyz")
                     break
                 except aiohttp.ClientError:
                     if process.returncode is not None:
                         sys.exit("the server stopped before it was ready")
                     await asyncio.sleep(0.05)
             print(f"  serve: ready in {time.perf_counter() - started:.1f} s")
-            routes = (
-                "/healthz",
-                "/readyz",
-                "/metrics",
-                "/",
-                "/api/calls",
-                "/api/calls/long",
-                "/api/calls/long/export",
-            )
-            for route in routes:
-                print(
-                    f"  GET {route}: {1000 * median([await get(route) for _ in range(5)]):.0f} ms", flush=True
-                )
+            for method, routes in ROUTES.items():
+                for route in routes:
+                    seconds = median([await ask(route, method) for _ in range(3)])
+                    print(f"  {method} {route}: {1000 * seconds:.0f} ms", flush=True)
+            print(f"  DELETE /api/calls/long: {1000 * await ask('/api/calls/long', 'DELETE'):.0f} ms")
     finally:
         if process.returncode is None:
             process.terminate()
@@ -142,7 +151,9 @@ async def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
         print("The median of three:")
-        print(f"  --help: {median([await timed('--help') for _ in range(3)]):.2f} s")
+        for words in ([], *([each] for each in COMMANDS)):
+            seconds = median([await timed(*words, "--help") for _ in range(3)])
+            print(" ", *words, f"--help: {seconds:.2f} s")
         print(f"  init: {median([await timed('init', folder / str(n)) for n in range(3)]):.2f} s")
         start = median([await timed("replay", folder / "0", folder / "0" / "tests") for _ in range(3)])
         print(f"  replay of init's test, start to end: {start:.2f} s", flush=True)
@@ -153,6 +164,8 @@ async def main():
                 await stocked(store, llm.url, calls, turns)
                 await commands(folder, llm.url, store, turns)
                 await served(llm.url, store)
+            deleting = await timed("calls", "delete", "--older-than", 1e-6, "--store", store)
+            print(f"  calls delete, all the short ones: {deleting:.2f} s")
 
 
 if __name__ == "__main__":
