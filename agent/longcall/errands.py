@@ -25,6 +25,7 @@ from longcall.memory.memory import Memory
 from longcall.observations import Trouble
 from longcall.reply import Reply
 from longcall.runtime import Runtime
+from longcall.texts import texts
 from longcall.tools.call import Call, Refused, own_parameters, run_function
 from longcall.tools.pruning import as_text, error_line
 from longcall.tools.toolbox import Ran, Workbench, kept_by
@@ -199,11 +200,11 @@ class Errands:
 
     async def _tool(self, asked: ToolCall, reply: Reply) -> None:
         call, arguments, turn = self._call(), asked.arguments.strip() or "{}", len(self._memory.history.turns)
-        if await self._may_run(asked.name, arguments, turn):
+        if obstacle := await self._obstacle(asked.name, arguments, turn, reply):
+            ran = Ran(error_line(obstacle), failed=True)
+        else:
             job = self._ledger.state.job
             ran = await self._runtime.toolbox.run(asked.name, arguments, call, self._bench, job, turn)
-        else:
-            ran = Ran(error_line(line("not_recorded")), failed=True)
         try:
             json.loads(arguments)
         except ValueError:
@@ -227,16 +228,19 @@ class Errands:
             reply.ends = call.ends
         await self._ledger.stored()
 
-    async def _may_run(self, name: str, arguments: str, turn: int) -> bool:
+    async def _obstacle(self, name: str, arguments: str, turn: int, reply: Reply) -> str:
+        """Why a tool with a side effect must not run, if anything stops it."""
         tool = self._runtime.toolbox.tools.get(name)
         if not tool or tool.options.reads:
-            return True
+            return ""
         try:
             given = tool.arguments.model_validate_json(arguments)
         except ValidationError:
-            return True  # the toolbox refuses it, and says why
+            return ""  # the toolbox refuses it, and says why
         self._ledger.note(ToolBegun(name, given.model_dump(mode="json"), turn))
-        return await self._ledger.may_act()
+        if not await self._ledger.may_act():
+            return line("not_recorded")
+        return "" if await reply.goes_on() else texts("model")["tool_interrupted"]
 
     def _supply_choices(self) -> None:
         dialogue, ledger = self._runtime.dialogue, self._ledger

@@ -26,6 +26,7 @@ class Reply:
     prompt_tokens: int = 0
     # Why the LLM gave no answer. The text is then an apology.
     error: LongcallError | None = None
+    _paused: bool = False
     _grown: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
 
     def add(self, text: str, *, apart: bool = False) -> None:
@@ -37,6 +38,18 @@ class Reply:
     def finish(self) -> None:
         self.done = True
         self._grown.set()
+
+    def pause(self, paused: bool = True) -> None:
+        """While the caller speaks over it, nobody knows whether it will go on."""
+        self._paused = paused
+        self._grown.set()
+
+    async def goes_on(self) -> bool:
+        """Whether it is still being made, once any pause is over."""
+        while self._paused and not self.done:
+            self._grown.clear()
+            await self._grown.wait()
+        return not self.done
 
     async def __aiter__(self) -> AsyncIterator[str]:
         sent = 0

@@ -5,6 +5,7 @@ import pytest
 from pipecat.audio.dtmf.types import KeypadEntry
 from pipecat.frames.frames import InputDTMFFrame
 
+from longcall.llm.client import ToolCall
 from longcall.observations import Trouble, TurnTimed
 from longcall_voice.stages.frames import TypedFrame
 from virtual_call import COUGH, Call, on_virtual_time
@@ -413,3 +414,36 @@ async def test_a_hang_up_repeats_no_turn_and_keeps_no_backchannel():
         await call.wait(2.3)
         await call.say("Mm-hm.")
     assert [caller for caller, _ in call.turns] == ["When do you open?"]
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds", "runs"),
+    [
+        ("Wait.", 3.5, 0),
+        ("No wait please do not do that after all.", 1.5, 0),
+        (COUGH, 3.5, 1),
+        (f"{COUGH} " * 6, 1.5, 1),
+    ],
+)
+@on_virtual_time
+async def test_a_tool_that_waits_for_the_store_does_not_run_after_a_barge_in(words, seconds, runs):
+    rung = []
+
+    async def ring_bell():
+        rung.append(True)
+
+    async def asks_for_the_tool(request, outcome):
+        del call.llm.stream
+        outcome.tool_calls[0] = ToolCall("1", "ring_bell", "{}")
+        yield ""
+
+    async with Call(REPLY, tools=[ring_bell]) as call:
+        call.llm.stream = asks_for_the_tool
+        call.conversation._ledger.may_act = lambda: asyncio.sleep(seconds, True)
+        await call.say("Could you ring the bell?")
+        await call.wait(1)
+        await call.say(words)
+        await call.wait(12)
+        [ran] = [ran for turn in call.conversation.history.turns for ran in turn.tools]
+        assert (len(rung), "interrupted" in ran.result) == (runs, not runs)
+        assert call.turns[-1][1].endswith(REPLY)

@@ -107,6 +107,8 @@ class DialogueStage(Stage):
         match frame:
             case VADUserStartedSpeakingFrame():
                 self._caller_speaks = True
+                if self._playing:
+                    self._playing.reply.pause()
                 await self._caller_started()
             case VADUserStoppedSpeakingFrame():
                 self._pause_times = {"silence": now() - frame.stop_secs, "pause": now()}
@@ -250,6 +252,7 @@ class DialogueStage(Stage):
 
     async def _play(self, track: Track) -> None:
         self._playing = track
+        track.reply.pause(False)
         await self.push_frame(PlayFrame(track))
 
     async def _discard_draft(self) -> None:
