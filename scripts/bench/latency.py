@@ -93,7 +93,7 @@ def calls_of(options):
     if options.turns == "orders":
         folder = options.data / "coffee-orders"
         labels = json.loads((folder / "label.json").read_text())
-        paths = sorted(folder.glob("*.flac"))[::-1][: options.clips or 20]
+        paths = sorted(folder.glob("*.flac"))[::-1][options.skip :][: options.clips or 20]
         return [[(read_clip(path), " ".join(labels[path.name]["slots"].values()))] for path in paths]
     folder = options.data / "questions"
     texts = json.loads((folder / "text.json").read_text())
@@ -166,6 +166,9 @@ if __name__ == "__main__":
     parser.add_argument("turns", nargs="?", choices=["questions", "embedded", "orders"], default="questions")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--clips", type=int, help="use only so many")
+    parser.add_argument(
+        "--skip", type=int, default=16, help="orders to leave out: the first 16 were tuned on"
+    )
     parser.add_argument("--rounds", type=int, default=2, help="calls with the questions, to each bot")
     parser.add_argument("--bots", nargs="+", choices=BOTS, default=list(BOTS))
     parser.add_argument("--record", type=Path, help="a folder for each bot's last call")

@@ -81,10 +81,10 @@ def sgd_questions(dialogue):
     return list(given.values())
 
 
-def long_call(data, part, number, turns=400):
+def long_call(data, part, number, turns=400, constraints_from=0):
     """Consultations and one SGD dialogue of each service, with planted lines.
 
-    Returns the exchanges, the questions about them, and the key words of the early constraints and rejections.
+    Returns the exchanges, the questions about them, and the key words of the constraints and rejections.
     """
     rng, items = random.Random(f"{part}{number}"), planted(part)
     by_service = groupby(sorted(half(sgd(data), part), key=lambda d: d["services"]), lambda d: d["services"])
@@ -101,7 +101,7 @@ def long_call(data, part, number, turns=400):
         call.insert(rng.randrange(len(call)), (fact["says"], "I see."))
     early = items["constraints"][number % 10 :: 10] + items["rejections"][number % 10 :: 10]
     for line in early:
-        call.insert(rng.randrange(15), (line["says"], "Understood."))
+        call.insert(constraints_from + rng.randrange(15), (line["says"], "Understood."))
     questions = [Question(fact["question"], fact["key"]) for fact in facts]
     questions += [question for dialogue in dialogues for question in sgd_questions(dialogue)]
     return call + last, questions, [line["key"] for line in early]

@@ -46,7 +46,9 @@ async def measure(options, name):
             for caller in ["Hello.", *sorted(said, key=len)[-2:], "Thank you."]:
                 await conversation.reply(caller)
         for number in range(options.calls):
-            call, questions, early = long_call(options.data, options.part, number)
+            call, questions, early = long_call(
+                options.data, options.part, number, constraints_from=options.constraints_from
+            )
             async with Conversation(runtime) as conversation:
                 # Loading is not timed, so the stand-in answers at once and nothing is warmed or learnt.
                 with (
@@ -68,7 +70,7 @@ async def measure(options, name):
                     print(*(f"lost: {key}\n" for key in early if key not in prompt), end="")
     print(
         f"{name:10} answer in the prompt {sum(found)}/{len(found)} ({statistics.mean(found):.0%})  "
-        f"early constraints and rejections {sum(kept)}/{len(kept)} ({statistics.mean(kept):.0%})  "
+        f"constraints and rejections {sum(kept)}/{len(kept)} ({statistics.mean(kept):.0%})  "
         f"largest prompt {max(sizes)}  median first word {1000 * statistics.median(waits):.0f} ms"
     )
 
@@ -84,5 +86,6 @@ if __name__ == "__main__":
     parser.add_argument("--part", choices=["tune", "check"], default="check")
     parser.add_argument("--calls", type=int, default=10)
     parser.add_argument("--servers", nargs="+", choices=[*SPEEDS, "embedded"], default=["reference", "slow"])
+    parser.add_argument("--constraints-from", type=int, default=0, help="the turn where they begin")
     parser.add_argument("--misses", action="store_true")
     asyncio.run(main(parser.parse_args()))
