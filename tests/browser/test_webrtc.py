@@ -5,6 +5,7 @@ import hmac
 import time
 from argparse import Namespace
 from base64 import b64decode
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,13 +17,16 @@ from pipecat.frames.frames import InputAudioRawFrame, InterruptionFrame, VADUser
 from longcall.errors import LongcallError
 from longcall.reply import Reply
 from longcall_voice.call import CHUNK_SECONDS, run_call
+from longcall_voice.channels.browser_socket import Signal
+from longcall_voice.channels.browser_talk import Talk
 from longcall_voice.channels.webrtc import PeerTransport, open_peer, vetted
 from longcall_voice.channels.webrtc_audio import RATE, PacketOrder, Speaker
 from longcall_voice.server.console.options import ice_settings
 from longcall_voice.speech.vad import SharedSileroAnalyzer, load_silero
-from longcall_voice.stages.frames import PlayFrame
+from longcall_voice.stages.frames import PlayFrame, TypingFrame
 from longcall_voice.stages.playout import PlayoutStage
 from longcall_voice.stages.track import Track
+from virtual_call import Call
 
 TONE = (9000 * np.sin(2 * np.pi * 400 * np.arange(60 * RATE) / RATE)).astype(np.int16)
 
@@ -68,6 +72,23 @@ async def test_a_barge_in_stops_the_audio_that_was_sent_ahead(peer, transport):
         pass
     await sounds()  # the codec is a few milliseconds behind
     assert not await sounds()
+
+
+async def test_typing_in_a_spoken_call_reaches_its_stages(peer):
+    messages = asyncio.Queue()
+    messages.put_nowait(Signal(type="typing"))
+
+    def leave_at_typing(_, frame):
+        if isinstance(frame, TypingFrame):
+            messages.put_nowait(Signal(type="bye"))
+
+    def speak(transport):
+        transport.output().add_event_handler("on_after_process_frame", leave_at_typing)
+        return run_call(transport, [], RATE)
+
+    talk = Talk(SimpleNamespace(receive=messages.get), Call("").conversation, operator=False)
+    await asyncio.wait_for(talk.by_voice(peer, speak), 30)
+    assert talk.hung_up
 
 
 async def test_audio_that_comes_faster_than_it_can_be_spoken_ends_the_connection(peer, transport):

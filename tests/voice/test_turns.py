@@ -7,7 +7,7 @@ from pipecat.frames.frames import InputDTMFFrame
 
 from longcall.llm.client import ToolCall
 from longcall.observations import Trouble, TurnTimed
-from longcall_voice.stages.frames import TypedFrame
+from longcall_voice.stages.frames import TypedFrame, TypingFrame
 from virtual_call import COUGH, Call, on_virtual_time
 
 REPLY = "Our hall opens early every single day. Parking costs nothing there either. Many callers walk over instead."
@@ -447,3 +447,25 @@ async def test_a_tool_that_waits_for_the_store_does_not_run_after_a_barge_in(wor
         [ran] = [ran for turn in call.conversation.history.turns for ran in turn.tools]
         assert (len(rung), "interrupted" in ran.result) == (runs, not runs)
         assert call.turns[-1][1].endswith(REPLY)
+
+
+@on_virtual_time
+async def test_a_caller_who_types_is_not_prompted_until_a_minute_after_their_last_key():
+    async with Call(REPLY) as call:
+        for _ in range(20):
+            await call.wait(5)
+            await call.mouth.push_frame(TypingFrame())
+        await call.wait(59)
+        assert call.line.starts == []
+        await call.wait(5)
+        assert call.turns == [("", "Sorry, I can't hear you.")]
+
+
+@on_virtual_time
+async def test_a_typed_turn_gives_time_for_the_next_and_a_spoken_one_ends_that():
+    async with Call("I see.") as call:
+        await call.mouth.push_frame(TypedFrame("Hello there."))
+        await call.wait(55)
+        await call.say("Hello again.")
+        await call.wait(15)
+        assert [agent for _, agent in call.turns] == ["I see.", "I see. Sorry, I can't hear you."]

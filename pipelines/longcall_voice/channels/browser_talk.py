@@ -15,7 +15,7 @@ from longcall.reply import Reply
 from longcall.store.entries import entry_of
 from longcall_voice.channels.browser_socket import Line, Problem, Text
 from longcall_voice.channels.webrtc import Peer, PeerTransport
-from longcall_voice.stages.frames import TypedFrame
+from longcall_voice.stages.frames import TypedFrame, TypingFrame
 
 _IDLE_SECONDS = 600
 _MOST_UNANSWERED = 20
@@ -59,10 +59,11 @@ class Talk:
 
     async def by_voice(self, peer: Peer, speak: Callable[[PeerTransport], Coroutine[Any, Any, None]]) -> None:
         transport = PeerTransport(peer, self._caption)
-        speaking = asyncio.create_task(speak(transport))
+        speaking, typing = asyncio.create_task(speak(transport)), asyncio.Event()
         try:
             await first_of(
-                self._listen(lambda: None),
+                self._listen(typing.set),
+                _pass_on_typing(transport, typing),
                 self._pass_on_typed(transport),
                 peer.lost.wait(),
                 asyncio.wait([speaking]),
@@ -151,6 +152,13 @@ class Talk:
         now, first = time.time(), self._conversation.seq - len(newest) + 1
         entries = [entry_of(event, seq, now) for seq, event in enumerate(newest, first)]
         self._line.send("entries", entries=entries, now=now)
+
+
+async def _pass_on_typing(transport: PeerTransport, typing: asyncio.Event) -> None:
+    await transport.started.wait()
+    while await typing.wait():
+        typing.clear()
+        await transport.input().push_frame(TypingFrame())
 
 
 def _since_opening(events: Sequence[Event]) -> Sequence[Event]:

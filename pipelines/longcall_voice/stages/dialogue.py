@@ -29,6 +29,7 @@ from longcall_voice.stages.frames import (
     PlayedFrame,
     PlayFrame,
     TypedFrame,
+    TypingFrame,
 )
 from longcall_voice.stages.interruptions import goes_on_despite
 from longcall_voice.stages.patience import Patience
@@ -46,6 +47,7 @@ _FROM_CALLER = (
     | PauseFrame
     | UserStoppedSpeakingFrame
     | TypedFrame
+    | TypingFrame
     | InputDTMFFrame
 )
 
@@ -125,6 +127,12 @@ class DialogueStage(Stage):
                 await self._caller_started()
                 await self._answer(text)
                 await self._end_turn()
+                self._patience.caller_types()
+            case TypingFrame():
+                self._patience.caller_types()
+                self._silent_since = now()
+                if self._silence_timer:
+                    await self._say(None)
             case InputDTMFFrame():
                 await self._press(frame.button.value)
             case BegunFrame(track=track) if "silence" in track.times:

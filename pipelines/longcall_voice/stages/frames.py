@@ -28,6 +28,11 @@ class TypedFrame(SystemFrame):
 
 
 @dataclass
+class TypingFrame(SystemFrame):
+    """The caller is writing a message."""
+
+
+@dataclass
 class TrackFrame(SystemFrame):
     track: Track = field(repr=False)
 

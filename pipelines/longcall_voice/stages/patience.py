@@ -28,6 +28,10 @@ class Patience:
         self._prompts = self._not_caught = 0
         self._needs_time, self._question = bool(_NEEDS_TIME.search(text[-80:])), ""
 
+    def caller_types(self) -> None:
+        """Reading and writing take longer than talking."""
+        self._prompts, self._needs_time = 0, True
+
     @property
     def seconds(self) -> float:
         """Each wait is longer than the last."""

@@ -3,6 +3,7 @@
 const SILENT_MS = 8000; // the server sends something every two seconds
 const GATHER_MS = 2000;
 const RETRY_MS = 45000;
+const TYPING_MS = 3000;
 const MOST_CHARACTERS = 2000;
 
 const PROBLEMS = {
@@ -37,6 +38,7 @@ export class Call extends EventTarget {
   #socket = null;
   #peer = null;
   #unsent = [];
+  #typingAt = -Infinity;
   #leave = () => this.hangUp();
 
   /** `token` is a visitor's token, or a function that fetches one once the microphone has been allowed. */
@@ -62,13 +64,16 @@ export class Call extends EventTarget {
 
   type(text) {
     if (text.length > MOST_CHARACTERS) throw new CallProblem("too_long");
+    this.#typingAt = -Infinity;
     if (this.state === "connected") this.#send({ type: "text", text });
     else this.#unsent.push(text);
   }
 
-  /** Lets the agent compact its memory while a message is being written. */
+  /** Call it at each key: the agent compacts its memory meanwhile, and does not take the caller for silent. */
   typing() {
-    if (this.state === "connected") this.#send({ type: "typing" });
+    if (this.state !== "connected" || performance.now() - this.#typingAt < TYPING_MS) return;
+    this.#typingAt = performance.now();
+    this.#send({ type: "typing" });
   }
 
   mute(muted) {

@@ -12,7 +12,6 @@ const RECONNECTING = new Error("The connection has dropped. The call will go on 
 export function setUpComposer({ show, onProblem }) {
   let call = null;
   let journal = null;
-  let typing = false;
 
   function begin(audio, firstMessage) {
     const own = new Call(async () => (await request("console/token", "POST")).token, { audio });
@@ -36,10 +35,7 @@ export function setUpComposer({ show, onProblem }) {
     mute.ariaPressed = mute.ariaPressed !== "true";
     call.mute(mute.ariaPressed === "true");
   };
-  text.oninput = () => {
-    if (!typing) call?.typing();
-    typing = true;
-  };
+  text.oninput = () => call?.typing();
   find("#composer").onsubmit = (event) => {
     event.preventDefault();
     const message = text.value.trim();
@@ -47,7 +43,7 @@ export function setUpComposer({ show, onProblem }) {
     try {
       if (call && call.state !== "ended") call.type(message);
       else begin(false, message);
-      [text.value, typing] = ["", false];
+      text.value = "";
       onProblem(null);
       show(journal);
     } catch (error) {
