@@ -9,10 +9,10 @@ from longcall.dialogue.hearing import Mention
 from longcall.dialogue.restraint import Verdict, is_a_pleasantry, is_refused, judge
 from longcall.dialogue.turn import Turn
 from longcall.slots.amendments import POINTS_AT_A_PIECE
+from longcall.slots.durations import is_a_shift
 from longcall.slots.field import Field
 from longcall.slots.kind import JSON, Heard, wording
 from longcall.slots.lexicon import REPAIRS, ends_phrase
-from longcall.slots.times import is_a_shift
 from longcall.slots.words import Phrases, Words
 
 _PICKS = (

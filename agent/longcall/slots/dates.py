@@ -116,12 +116,8 @@ class Date(Calendar):
         exact = self._calendar_day(words, at, context)
         # "Wednesday the 6th" is this month's if that is a Wednesday, whatever month was being discussed.
         nearest = self._calendar_day(words, at, Context(context.now)) if exact and context.held else None
-        if nearest and nearest.value and date.fromisoformat(nearest.value).weekday() == day.weekday():
-            exact = (
-                exact
-                if exact and exact.value and date.fromisoformat(exact.value).weekday() == day.weekday()
-                else nearest
-            )
+        if _falls_on(nearest, day.weekday()) and not _falls_on(exact, day.weekday()):
+            exact = nearest
         if exact and exact.value and (not exact.bare or words[exact.end - 1].ordinal):
             return _reconciled(words, index, day, exact, today)
         short = text in SHORT_WEEKDAYS and text not in WEEKDAY_NUMBERS
@@ -164,10 +160,14 @@ class Date(Calendar):
         return wording("vocabulary_date")
 
 
+def _falls_on(heard: Heard | None, weekday: int) -> bool:
+    return bool(heard and heard.value and date.fromisoformat(heard.value).weekday() == weekday)
+
+
 def _reconciled(words: Words, start: int, named: date, exact: Heard, today: date) -> Heard:
     """A weekday and a date together, with both readings where they disagree."""
     dated = date.fromisoformat(exact.value)
-    if dated.weekday() == named.weekday():
+    if _falls_on(exact, named.weekday()):
         return Heard(start, exact.end, exact.value)
     nearest = on_or_after(dated - timedelta(3), named.weekday())
     options = (exact.value, (nearest if nearest >= today else named).isoformat())

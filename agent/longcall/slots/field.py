@@ -11,7 +11,7 @@ from longcall.slots.addresses import Address
 from longcall.slots.answers import YesNo
 from longcall.slots.birthdates import Birthdate
 from longcall.slots.choices import Choice
-from longcall.slots.codes import Code, postcode
+from longcall.slots.codes import Code
 from longcall.slots.dates import Date
 from longcall.slots.digits import Digits, Phone
 from longcall.slots.emails import Email
@@ -22,6 +22,7 @@ from longcall.slots.lists import ChoiceList
 from longcall.slots.names import Name
 from longcall.slots.numbers import Money, Number
 from longcall.slots.parties import PARTY, Party
+from longcall.slots.postcodes import postcode
 from longcall.slots.slot import Function, Slot
 from longcall.slots.times import Time
 from longcall.slots.words import Phrases, Words

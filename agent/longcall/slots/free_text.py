@@ -7,7 +7,7 @@ from longcall.slots.lexicon import COURTESIES, HESITATIONS
 from longcall.slots.words import Words
 
 _LONGEST = 300
-_OPENERS = COURTESIES - {"good", "fine", "great", "right"} | HESITATIONS
+_OPENERS = COURTESIES - {"good", "fine", "great", "right"}
 
 
 class Text(Kind):

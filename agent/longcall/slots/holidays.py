@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from longcall.slots.calendar import year_at
 from longcall.slots.kind import Heard
 from longcall.slots.lexicon import ends_phrase
+from longcall.slots.relative_days import on_or_after
 from longcall.slots.words import Phrases, Words, word_set
 
 _Rule = Callable[[int], date]
@@ -18,12 +19,7 @@ def _fixed(month: int, day: int) -> _Rule:
 
 def _first(weekday: int, month: int, from_day: int) -> _Rule:
     """The fourth Thursday of a month is the first from its 22nd."""
-
-    def rule(year: int) -> date:
-        start = date(year, month, from_day)
-        return start + timedelta((weekday - start.weekday()) % 7)
-
-    return rule
+    return lambda year: on_or_after(date(year, month, from_day), weekday)
 
 
 def _easter(days: int) -> _Rule:

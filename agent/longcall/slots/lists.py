@@ -6,7 +6,7 @@ from dataclasses import replace
 from longcall.slots.choices import Choice
 from longcall.slots.kind import JSON, Context, Heard, listed, wording
 from longcall.slots.lexicon import COURTESIES, ends_phrase
-from longcall.slots.numbers import number_at
+from longcall.slots.numerals import number_at
 from longcall.slots.words import Phrases, Words, word_set
 
 _REMOVE = Phrases(

@@ -5,17 +5,11 @@ from dataclasses import replace
 
 from longcall.slots.kind import JSON, Context, Heard, Kind, scan, wording
 from longcall.slots.lexicon import ends_phrase
+from longcall.slots.numerals import number_at, tidy
 from longcall.slots.slot import Slot
 from longcall.slots.spelling import DIGIT_NAMES
-from longcall.slots.words import Phrases, Word, Words, word_set
+from longcall.slots.words import Word, Words, word_set
 
-_IN_WORDS = (
-    (Phrases("half a dozen"), 6),
-    (Phrases("a dozen"), 12),
-    (Phrases("a grand"), 1000),
-    (Phrases("a couple, a couple of, a pair of"), 2),
-)
-_SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "million": 1_000_000, "dozen": 12}
 _NOT_A_COUNT = word_set("the this that which no another any every each last next other")
 _SIGNS = {"$": "dollars", "£": "pounds", "€": "euros"}
 _CURRENCIES = {
@@ -25,28 +19,6 @@ _CURRENCIES = {
 }
 _CENTS = word_set("cent cents pence p")
 _CURRENCY_OF = {"GB": "pounds", "IE": "euros", "IN": "rupees", "ZA": "rand"}
-
-
-def number_at(words: Words, index: int) -> tuple[float, int] | None:
-    """A number, with its separators, decimals and scale, and the index after it."""
-    for phrases, count in _IN_WORDS:
-        if length := phrases.at(words, index):
-            return count, index + length
-    if words[index].cardinal is None:
-        return None
-    digits, end = words[index].digits, index + 1
-    while words[end].gap == "," and len(words[end].digits) == 3 and len(digits) < 12:
-        digits, end = digits + words[end].digits, end + 1
-    if words[end].gap == "." and words[end].cardinal is not None:
-        digits, end = f"{digits}.{words[end].digits}", end + 1
-    elif words[end].text == "point" and words[end + 1].cardinal is not None:
-        digits, end = digits + ".", end + 1
-        while words[end].cardinal is not None and len(digits) < 20:
-            digits, end = digits + words[end].digits, end + 1
-    elif words.texts[end : end + 3] == ("and", "a", "half"):
-        digits, end = digits + ".5", end + 3
-    scale = _SCALES.get(words[end].raw.lower())
-    return _tidy(float(digits) * (scale or 1)), end + bool(scale)
 
 
 def _minus_from(words: Words, index: int) -> int | None:
@@ -71,10 +43,6 @@ def _cents_at(words: Words, index: int) -> tuple[int, int]:
     return (
         (cents, at + 1) if at == index and _is_pair(words[at]) and ends_phrase(words, at + 1) else (0, index)
     )
-
-
-def _tidy(number: float) -> float:
-    return int(number) if number == int(number) else round(number, 6)
 
 
 class Number(Kind):
@@ -122,15 +90,15 @@ class Number(Kind):
 
     def read(self, given: JSON, context: Context) -> JSON:
         if isinstance(given, int | float) and not isinstance(given, bool):
-            return _tidy(given) if abs(given) < 1e15 else None
+            return tidy(given) if abs(given) < 1e15 else None
         return super().read(given, context)
 
     def objection(self, value: JSON) -> str:
         least, most = self.slot.min, self.slot.max
         if least is not None and value < least:
-            return wording("too_small", limit=self.say(_tidy(float(least))))
+            return wording("too_small", limit=self.say(tidy(float(least))))
         if most is not None and value > most:
-            return wording("too_large", limit=self.say(_tidy(float(most))))
+            return wording("too_large", limit=self.say(tidy(float(most))))
         return ""
 
 
@@ -160,10 +128,10 @@ class Money(Number):
             return None
         amount, end = found
         if words[end].text in _CENTS:
-            return Heard(index, end + 1, _tidy(amount / 100))
+            return Heard(index, end + 1, tidy(amount / 100))
         named = words[end].text in _CURRENCIES
         cents, after = _cents_at(words, end + named)
-        value = _tidy(round(amount + cents / 100, 2))
+        value = tidy(round(amount + cents / 100, 2))
         currency = _SIGNS.get(words[index].text) or _CURRENCIES.get(words[end].text, self._currency)
         if currency != self._currency or _minus_from(words, index) is not None:
             # The value is a plain sum in the agent's currency, which this is not.
@@ -172,7 +140,7 @@ class Money(Number):
             return Heard(index, after, value)
         if cents and amount < 10 and after == end + 1:
             # "Two fifty" is the price of a coffee or of a crown.
-            return Heard(index, after, bare=True, options=(value, _tidy(amount * 100 + cents)))
+            return Heard(index, after, bare=True, options=(value, tidy(amount * 100 + cents)))
         return Heard(index, after, value, bare=True) if ends_phrase(words, after) else None
 
     def show(self, value: JSON) -> str:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from longcall.slots.kind import Context, Heard
 from longcall.slots.lexicon import RELATIVES, ends_phrase
-from longcall.slots.numbers import Number, number_at
+from longcall.slots.numbers import Number
+from longcall.slots.numerals import number_at
 from longcall.slots.words import Phrases, Words, word_set
 
 PARTY = word_set("people persons party guests seats covers diners attendees passengers headcount pax")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
+from longcall.slots.durations import MINUTES, duration_at, shift_in
 from longcall.slots.kind import JSON, Context, Heard, Kind, scan, wording
 from longcall.slots.lexicon import ends_phrase
-from longcall.slots.numbers import number_at
 from longcall.slots.words import Phrases, Words, word_set
 
 _MORNING = Phrases("am, a m, in the morning, morning, this morning, in the am")
@@ -24,19 +24,12 @@ _WITHIN_A_PART = word_set("mid early late")
 _AT_ONCE = Phrases(
     "right now, right away, straight away, asap, as soon as possible, as soon as you can, immediately"
 )
-_SHIFTS = {"later": 1, "earlier": -1, "sooner": -1}
-_PUSHES = {"back": 1, "forward": -1}
-# "I might be ten minutes later" is a warning, and moves nothing.
-_RUNNING_LATE = word_set("be running i'm we're am are was is")
-_MOVING = word_set("push move put bring")
 _NAMED = {"noon": 12, "midday": 12, "midnight": 0}
 _PAST, _TO = word_set("past after"), word_set("to till til before of")
 _AT = Phrases("at, around, about, near, approximately, at about, at around, say")
 _AFTER = Phrases("after, until after, not before, not until, later than, no earlier than, any time from")
 _BEFORE = Phrases("before, by, no later than, not after, earlier than, until, till")
-_MINUTES = word_set("minutes minute mins min")
 _ROUGHLY = word_set("about around")
-_HOURS = word_set("hours hour hrs")
 # With no other sign, a caller's "at seven" is in the evening and "at eight" in the morning.
 _FIRST_MORNING_HOUR = 8
 _DAWN = "06:00"
@@ -142,7 +135,7 @@ class Time(Kind):
 
     def amend(self, words: Words, context: Context) -> Heard | None:
         hour, minutes = map(int, context.held.split(":"))
-        if shifted := _shift(words):
+        if shifted := shift_in(words):
             later = hour * 60 + minutes + shifted.value
             return replace(shifted, value=_written(0, later)) if 0 <= later < 24 * 60 else None
         for phrases, shift in ((_LATER, 12), (_MORNING, 0)):
@@ -181,44 +174,10 @@ def _written(hour: int, minutes: int) -> str:
     return f"{total // 60:02}:{total % 60:02}"
 
 
-def _duration(words: Words, at: int) -> tuple[float, int]:
-    """The minutes in "half an hour" or "twenty minutes", or 0, and where the unit stands."""
-    count, unit = number_at(words, at) or (0, at)
-    if words.texts[at : at + 2] == ("half", "an"):
-        count, unit = 0.5, at + 2
-    elif words[at].text == "an":
-        count, unit = 1, at + 1
-    minutes = count * (60 if words[unit].text in _HOURS else words[unit].text in _MINUTES)
-    if minutes and words.texts[unit + 1 : unit + 4] == ("and", "a", "half"):
-        return minutes + 30, unit + 3
-    return minutes, unit
-
-
-def _shift(words: Words) -> Heard | None:
-    """The minutes by which "an hour earlier" or "push it back half an hour" moves a time."""
-    for at in range(len(words)):
-        minutes, unit = _duration(words, at)
-        if minutes:
-            before = words.skip(at - 1, word_set("by about"), step=-1)
-            if words[before].text in _RUNNING_LATE:
-                return None
-            if way := _SHIFTS.get(words[unit + 1].text):
-                return Heard(at, unit + 2, way * round(minutes))
-            if (way := _PUSHES.get(words[before].text)) and _MOVING & set(
-                words.texts[max(0, before - 4) : before]
-            ):
-                return Heard(0, unit + 1, way * round(minutes))
-    return None
-
-
-def is_a_shift(words: Words) -> bool:
-    return _shift(words) is not None
-
-
 def _from_now(words: Words, index: int, context: Context) -> Heard | None:
     ahead = words[index].text == "in"
     at = words.skip(index + 1, _ROUGHLY) if ahead else index
-    minutes, unit = _duration(words, at)
+    minutes, unit = duration_at(words, at)
     from_now = words.texts[unit + 1 : unit + 3] == ("from", "now")
     if not (ahead or from_now) or not 0 < minutes <= 12 * 60:
         return None
@@ -256,7 +215,7 @@ def _minutes_first(words: Words, index: int) -> _Clock | None:
     minutes = {"quarter": 15, "half": 30}.get(word.text) or word.cardinal
     if not minutes or minutes > 59:
         return None
-    counted = words[index + 1].text in _MINUTES
+    counted = words[index + 1].text in MINUTES
     at = index + 1 + counted
     way = 1 if words[at].text in _PAST else -1 if words[at].text in _TO else 0
     if word.text == "half" and not way:
