@@ -42,6 +42,13 @@ async def test_replay_prints_a_line_of_json_for_each_transcript(longcall, server
     assert first["turns"][1]["prompt_tokens"] > 0
 
 
+async def test_a_caller_s_words_are_printed_whatever_the_locale(longcall, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "call.txt").write_text("Caller: Is Zoë in?\nAgent: Yes.", encoding="utf-8")
+    status, out, _ = await longcall("replay", "agent.toml", "call.txt")
+    assert (status, "Is Zoë in?" in out) == (0, True)
+
+
 async def test_chat_answers_each_line_and_shows_no_control_code(longcall, server):
     server.respond = lambda _: "Round the back.\x1b[2J\x9b"
     status, out, _ = await longcall("chat", "agent.toml", "--llm-url", server.url, typed="Where?\n\nSorry?\n")

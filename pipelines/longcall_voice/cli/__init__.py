@@ -7,6 +7,7 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from io import TextIOWrapper
 
 from longcall.errors import LongcallError
 from longcall_voice.cli.arguments import parse
@@ -15,6 +16,9 @@ from longcall_voice.cli.arguments import parse
 def main() -> None:
     # NumPy's idle threads would spin on the cores that the models need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The locale's encoding may lack a letter of a caller's name.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     options = parse(sys.argv[1:])
     _set_up_logs(verbose=options.verbose)
     try:
