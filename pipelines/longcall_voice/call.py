@@ -17,7 +17,7 @@ from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 
 from longcall.conversation import Conversation
-from longcall.languages import language_of
+from longcall.languages import language_of, spoken_lines
 from longcall.runtime import Runtime
 from longcall.texts import texts
 from longcall.threads import off_loop
@@ -90,7 +90,7 @@ def stages(
         UserTurnProcessor(user_turn_strategies=turns),
         dialogue,
         LLMStage(),
-        *(speaking or [PiperStage(models)]),
+        *(speaking or [PiperStage(models, spoken_lines(conversation.agent)["holding"])]),
         PlayoutStage(CHUNK_SECONDS, vad),
     ]
 

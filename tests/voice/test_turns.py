@@ -5,6 +5,7 @@ import pytest
 from pipecat.audio.dtmf.types import KeypadEntry
 from pipecat.frames.frames import InputDTMFFrame
 
+from longcall.languages import spoken_lines
 from longcall.llm.client import ToolCall
 from longcall.observations import Trouble, TurnTimed
 from longcall_voice.stages.frames import TypedFrame, TypingFrame
@@ -330,8 +331,44 @@ async def test_a_hung_whisper_costs_one_turn():
     async with Call(REPLY) as call:
         call.models.transcribe = lambda *_: asyncio.Event().wait()
         await call.say("When do you open?")
+        paused = call.now
         await call.wait(34)
+        assert [round(start - paused) for start in call.line.starts][:5] == [5, 10, 15, 20, 25]
         assert call.turns == [("", "Sorry, I didn't catch that.")]
+
+
+@on_virtual_time
+async def test_a_read_back_is_confirmed_by_a_yes_that_whisper_was_slow_over():
+    async with Call(REPLY, **PHONE) as call:
+        await call.wait(2)
+        await call.say("415 555 0132")
+        await call.wait(9)
+        call.models.transcribe, said = lambda *_: asyncio.sleep(7, "Yes."), len(call.line.starts)
+        await call.say("Yes.")
+        await call.wait(6)
+        assert len(call.line.starts) == said + 1
+        await call.wait(8)
+        assert len(call.line.starts) == said + 2
+        assert call.conversation.form["phone"].confirmed
+
+
+@on_virtual_time
+async def test_while_piper_hangs_the_caller_hears_fixed_lines():
+    async with Call(REPLY) as call:
+        lines, speak = spoken_lines(call.agent), call.models.speak
+        call.models.is_fixed = lambda text: bool(text) and text in f"{lines['holding']} {lines['trouble']}"
+
+        async def hangs(text, *rest, **keys):
+            return await (
+                speak(text, *rest, **keys) if call.models.is_fixed(text) else asyncio.Event().wait()
+            )
+
+        call.models.speak = hangs
+        await call.say("When do you open?")
+        paused = call.now
+        await call.wait(38)
+        assert [round(start - paused) for start in call.line.starts] == [6, 11, 16, 21, 26, 31]
+        assert call.turns == [("When do you open?", lines["trouble"])]
 
 
 @on_virtual_time

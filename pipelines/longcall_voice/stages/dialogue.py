@@ -21,6 +21,7 @@ from longcall.conversation import Conversation
 from longcall.languages import spoken_lines
 from longcall.observations import Trouble, TurnTimed
 from longcall.reply import Reply
+from longcall_voice.stages.company import Company
 from longcall_voice.stages.frames import (
     BegunFrame,
     DraftFrame,
@@ -50,6 +51,7 @@ _FROM_CALLER = (
     | TypingFrame
     | InputDTMFFrame
 )
+_ENDS_WAIT_FOR_WORDS = VADUserStartedSpeakingFrame | PauseFrame | UserStoppedSpeakingFrame
 
 
 class DialogueStage(Stage):
@@ -73,6 +75,7 @@ class DialogueStage(Stage):
         self._greets_at: type[Frame] | None = greets_at
         self._lines = spoken_lines(conversation.agent)
         self._patience = Patience(conversation.agent.call, self._lines)
+        self._company = Company(self, self._lines["holding"], rate)
         self._draft: Track | None = None
         self._playing: Track | None = None
         # What the caller has said, as of their last pause, and keyed, that is not yet a turn.
@@ -106,6 +109,8 @@ class DialogueStage(Stage):
             await self._begin()
         if self._closing and isinstance(frame, _FROM_CALLER):
             return
+        if isinstance(frame, _ENDS_WAIT_FOR_WORDS):
+            await self._company.stop()
         match frame:
             case VADUserStartedSpeakingFrame():
                 self._caller_speaks = True
@@ -115,6 +120,7 @@ class DialogueStage(Stage):
             case VADUserStoppedSpeakingFrame():
                 self._pause_times = {"silence": now() - frame.stop_secs, "pause": now()}
                 self._conversation.caller_waits()
+                self._company.start()
             case PauseFrame(failed=True):
                 self._conversation.recorded(Trouble("speech_to_text"))
             case PauseFrame(text=text) if text and not self._goes_on_despite(text):
@@ -259,6 +265,7 @@ class DialogueStage(Stage):
         return track
 
     async def _play(self, track: Track) -> None:
+        await self._company.stop()
         self._playing = track
         track.reply.pause(False)
         await self.push_frame(PlayFrame(track))

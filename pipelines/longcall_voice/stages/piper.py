@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from pipecat.frames.frames import Frame
 
+from longcall.memory.words import sentences
 from longcall_voice.speech.models import SpeechModels
 from longcall_voice.speech.phrases import first_sentence, following, opening
 from longcall_voice.speech.scheduler import FIRST_PHRASE
 from longcall_voice.stages.frames import DraftFrame, DropFrame, SpokenFrame, WordsFrame
-from longcall_voice.stages.stage import MODEL_SECONDS, Stage, now
+from longcall_voice.stages.stage import LATE_SECONDS, MODEL_SECONDS, Stage, now
 from longcall_voice.stages.track import Track
 
 logger = logging.getLogger(__name__)
@@ -33,9 +34,10 @@ class _Script:
 
 
 class PiperStage(Stage):
-    def __init__(self, models: SpeechModels) -> None:
+    def __init__(self, models: SpeechModels, holding: str) -> None:
         super().__init__()
         self._models = models
+        self._holding = holding
         self._scripts: dict[Track, _Script] = {}
 
     async def handle(self, frame: Frame) -> None:
@@ -73,6 +75,7 @@ class PiperStage(Stage):
             # A draft that is still being held may start to play at any moment.
             return FIRST_PHRASE if first else track.ahead(now()) - cost - _RUNNING_OUT
 
+        company = self.spawn(self._keep_company(track))
         try:
             async with asyncio.timeout(MODEL_SECONDS):
                 samples = await self._models.speak(phrase.strip(), track.rate, slack, awaited=slack() <= 0)
@@ -81,6 +84,17 @@ class PiperStage(Stage):
             track.broken = True
         else:
             track.add(phrase, samples.tobytes())
+        finally:
+            company.cancel()
+
+    async def _keep_company(self, track: Track) -> None:
+        while True:
+            await asyncio.sleep(LATE_SECONDS)
+            if track.ahead(now()) < _RUNNING_OUT:
+                for sentence in filter(self._models.is_fixed, sentences(self._holding)):
+                    samples = await self._models.speak(sentence, track.rate, lambda: FIRST_PHRASE)
+                    track.add("", samples.tobytes())  # it is no part of the reply's words
+                await self.push_frame(SpokenFrame(track))
 
     def _next_phrase(self, track: Track, script: _Script, *, started: bool) -> str:
         if started:

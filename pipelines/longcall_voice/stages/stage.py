@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 # A speech model that takes longer over one piece has hung. The largest need some seconds on a CPU.
 MODEL_SECONDS = 30
+# Until then the caller hears a holding line, made at start-up, each time that this long has passed.
+LATE_SECONDS = 5
 
 
 class Stage(FrameProcessor):
