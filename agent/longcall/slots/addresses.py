@@ -49,7 +49,9 @@ def _address_at(words: Words, start: int, context: Context) -> Heard | None:
     if words[start].cardinal is None:
         return None
     name = start + 1
-    while name < start + 5 and _continues_number(words[name]):
+    # The figures of "Flat 3 27 Park Road" are two numbers.
+    unit = words[start - 1].text in _UNITS and not words[start].spoken and words[name].gap == " "
+    while not unit and name < start + 5 and _continues_number(words[name]):
         name += 1
     end = name
     while end < start + _LONGEST and _belongs(words, end):
@@ -70,6 +72,8 @@ def _continues_number(word: Word) -> bool:
 
 def _written(word: Word) -> str:
     gap = ", " if "," in word.gap else word.gap if word.gap in ("", "-") else " "
+    if gap == "-" and word.text in GRAMMAR:  # Stoke-on-Trent
+        return gap + word.raw
     return gap + (word.text if word.digits else word.raw[0].upper() + word.raw[1:])
 
 
@@ -77,6 +81,8 @@ def _belongs(words: Words, index: int) -> bool:
     word = words[index]
     if not word.text or words.starts_sentence(index):
         return False
+    if word.gap == "-":
+        return True
     if word.text == "in":
         return words[index + 1].raw.istitle()
     letter = len(word.text) == 1 and (not word.gap or words[index - 1].text in _UNITS)

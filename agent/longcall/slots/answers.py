@@ -70,6 +70,8 @@ def _opening(words: Words) -> tuple[int, int, list[Phrases]]:
     start = 0
     while start < _FIRST_WORDS and words[start].text in _OPENERS and not MILD_YES.at(words, start):
         start += 1
+    if words.texts[start : start + 2] == ("no", "worries") and YES.at(words, start + 2):
+        start += 2
     end = start
     said: list[Phrases] = []
     while end < _FIRST_WORDS and not _UNSURE.at(words, end):

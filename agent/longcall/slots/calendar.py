@@ -84,7 +84,8 @@ class Calendar(Kind):
 
 def _month_first(words: Words, index: int) -> Fields | None:
     month = words[index].text
-    at = index + 1 + (words[index + 1].text == "the")
+    on_the = words.texts[index + 1 : index + 3] == ("on", "the") and words[index + 3].ordinal
+    at = index + 1 + (2 if on_the else words[index + 1].text == "the")
     day = words[at].number or 0
     a_time = words[at + 1].gap == ":" or words[at + 1].text in ("am", "pm", "o'clock")
     # The full stop of "Jan. 2nd" ends no sentence.
@@ -98,7 +99,8 @@ def _month_first(words: Words, index: int) -> Fields | None:
 
 def _day_first(words: Words, index: int) -> Fields | None:
     day = words[index]
-    at = words.skip(index + 1, _OF_THE, most=3)
+    in_month = day.ordinal and words[index + 1].text == "in" and words[index + 2].text in MONTHS
+    at = index + 2 if in_month else words.skip(index + 1, _OF_THE, most=3)
     month, following = MONTH_NUMBERS.get(words[at].text, 0), words[at + 1]
     if at > index + 1 and words[at].ordinal and (words[at].number or 13) <= 12:
         month = int(words[at].digits)

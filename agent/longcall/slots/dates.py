@@ -9,15 +9,17 @@ from longcall.slots.holidays import HOLIDAY_WORDS, holiday_at
 from longcall.slots.kind import JSON, Context, Heard, scan, wording
 from longcall.slots.lexicon import BUSINESS, WEEKDAYS, ends_phrase
 from longcall.slots.relative_days import (
-    AFTER_NEXT,
     RELATIVE_WORDS,
     SHORT_WEEKDAYS,
     WEEKDAY_NUMBERS,
     days_ahead,
+    is_proposed,
+    length_at,
     length_of_stay,
     next_week,
     on_or_after,
     relative_day,
+    week_after_day,
 )
 from longcall.slots.words import Phrases, Words, word_set
 
@@ -31,6 +33,9 @@ _THIS_MONTH = Phrases("this month, of this month, of the month")
 _AFTER = Phrases("after, not before, not until, later than")
 _BEFORE = Phrases("before, no later than, earlier than")
 _BEFORE_DATE = word_set("the on")
+_NEXT_YEAR = Phrases("next year, of next year")
+_WAYS = {"from": 1, "after": 1, "before": -1}
+_LONG_SPANS = word_set("month months year years")
 _IN_OF = word_set("in of")
 _MOST_YEARS_OFF = 30
 _LONGEST_STAY = timedelta(180)
@@ -62,6 +67,7 @@ class Date(Calendar):
         return (
             (length_of_stay(words, index, context) if context.first_day else None)
             or days_ahead(words, index, today)
+            or self._counted_from(words, index, context)
             or _weekday_of_month(words, index, today)
             or self._weekday_beside(words, index, context)
             or self._named_day(words, index, context)
@@ -88,10 +94,23 @@ class Date(Calendar):
             return replace(heard, value=later.value, options=later.options)
         return heard
 
+    def _counted_from(self, words: Words, index: int, context: Context) -> Heard | None:
+        """ "A week from the 15th" is not the 15th. Months and years count to no exact day."""
+        days, end = length_at(words, index)
+        way = _WAYS.get(words[end].text)
+        if not way or not is_proposed(words, index) or not (days or words[end - 1].text in _LONG_SPANS):
+            return None
+        at = end + 1 + (words[end + 1].text == "the")
+        anchor = self._named_day(words, at, context) or self._calendar_day(words, at, context)
+        if not anchor or not anchor.value:
+            return None
+        day = date.fromisoformat(anchor.value) + timedelta(way * days)
+        return Heard(index, anchor.end, day.isoformat() if days and day >= context.now.date() else None)
+
     def _weekday_beside(self, words: Words, index: int, context: Context) -> Heard | None:
         """ "The Tuesday after the 15th"."""
         weekday, side = WEEKDAY_NUMBERS.get(words[index].text), words[index + 1].text
-        if weekday is None or side not in ("after", "before") or AFTER_NEXT.at(words, index + 1):
+        if weekday is None or side not in ("after", "before") or week_after_day(words, index + 1):
             return None
         today, at = context.now.date(), index + 2 + (words[index + 2].text == "the")
         start = index - (words[index - 1].text == "1st")
@@ -132,6 +151,8 @@ class Date(Calendar):
         if not fields:
             holiday = holiday_at(words, index, context.now.date(), self.region)
             return holiday or _day_of_month(words, index, context)
+        if not fields.year and (length := _NEXT_YEAR.at(words, fields.end)):
+            fields = fields._replace(year=context.now.year + 1, end=fields.end + length)
         day = _coming(fields, context.now.date())
         return Heard(
             index,
@@ -189,14 +210,18 @@ def _coming(fields: Fields, today: date) -> date | None:
 
 def _day_of_month(words: Words, index: int, context: Context) -> Heard | None:
     today, word = context.now.date(), words[index]
-    if not word.number or word.number > 31:
+    if not word.number or word.number > 31 or word.raw.lower() == "one":  # "the one after"
         return None
     next_month = _NEXT_MONTH.at(words, index + 1)
     month_words = next_month or _THIS_MONTH.at(words, index + 1)
     after_the = words[index - 1].text == "the"
     if not month_words and not (ends_phrase(words, index + 1) and (word.ordinal or after_the)):
         return None
-    base = date.fromisoformat(context.held) if context.held and not month_words else today
+    lead = words.skip(index - 1, _BEFORE_DATE, step=-1, most=2) + 1
+    led_by = _NEXT_MONTH.before(words, lead)
+    if led_by and is_proposed(words, lead - led_by):  # "next month, on the 15th"
+        next_month = led_by
+    base = date.fromisoformat(context.held) if context.held and not (month_words or next_month) else today
     months = (divmod(base.year * 12 + base.month - 1 + ahead, 12) for ahead in range(bool(next_month), 14))
     days = (real_date(year, month + 1, word.number) for year, month in months)
     day = next((each for each in days if each and each >= today), None)

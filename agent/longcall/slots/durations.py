@@ -1,9 +1,14 @@
 """Lengths of time, and requests to move a time by one: "half an hour", "twenty minutes later"."""
 
 from longcall.slots.kind import Heard
-from longcall.slots.numerals import number_at
-from longcall.slots.words import Words, word_set
+from longcall.slots.numerals import fraction_at, number_at
+from longcall.slots.words import Phrases, Words, word_set
 
+_PARTS_OF_AN_HOUR = (
+    (Phrases("half an hour, half hour, a half hour"), 30),
+    (Phrases("quarter of an hour, a quarter of an hour"), 15),
+    (Phrases("three quarters of an hour"), 45),
+)
 _SHIFTS = {"later": 1, "earlier": -1, "sooner": -1}
 _PUSHES = {"back": 1, "forward": -1}
 # "I might be ten minutes later" is a warning, and moves nothing.
@@ -14,16 +19,21 @@ _HOURS = word_set("hours hour hrs")
 
 
 def duration_at(words: Words, at: int) -> tuple[float, int]:
-    """The minutes in "half an hour" or "twenty minutes", or 0, and where the unit stands."""
-    count, unit = number_at(words, at) or (0, at)
-    if words.texts[at : at + 2] == ("half", "an"):
-        count, unit = 0.5, at + 2
-    elif words[at].text == "an":
-        count, unit = 1, at + 1
-    minutes = count * (60 if words[unit].text in _HOURS else words[unit].text in MINUTES)
-    if minutes and words.texts[unit + 1 : unit + 4] == ("and", "a", "half"):
-        return minutes + 30, unit + 3
-    return minutes, unit
+    """The minutes in "half an hour" or "an hour and ten minutes", or 0, and where its last word stands."""
+    for phrases, share in _PARTS_OF_AN_HOUR:
+        if length := phrases.at(words, at):
+            return share, at + length - 1
+    count, unit = (1, at + 1) if words[at].text == "an" else number_at(words, at) or (0, at)
+    if not count or words[unit].text not in _HOURS:
+        return count * (words[unit].text in MINUTES), unit
+    part, end = fraction_at(words, unit + 1)
+    if part:
+        return (count + part) * 60, end - 1
+    rest = end + (words[end].text == "and")
+    minutes, named = words[rest].cardinal or 0, words[rest + 1].text in MINUTES
+    if 0 < minutes < 60 and (named or not (words[rest + 1].text or words[end].after_pause)):
+        return count * 60 + minutes, rest + named
+    return count * 60, unit
 
 
 def shift_in(words: Words) -> Heard | None:

@@ -20,6 +20,7 @@ _SIGNS = {
     "_": "_",
     "dash": "-",
     "hyphen": "-",
+    "minus": "-",
     "plus": "+",
     "+": "+",
     "at": "@",
@@ -29,7 +30,8 @@ _SIGN_NAMES = {".": "dot", "_": "underscore", "-": "dash", "+": "plus"}
 _LEAD_IN = (GRAMMAR | COURTESIES | word_set("email mail address use send spelled try said")) - word_set(
     "a i will"
 )
-_REMARKS = Phrases("all one word, all lowercase, all lower case, no spaces, all together")
+_REMARKS = Phrases("all one word, all lowercase, all lower case, no spaces, no dots, all together")
+_FULL_STOP = Phrases("full stop")
 _IN_DOMAINS = word_set("mail me my")
 _UNSPOKEN = HESITATIONS | word_set("sign symbol lowercase")
 _WELL_KNOWN = word_set("gmail yahoo hotmail outlook icloud com org net edu gov co")
@@ -170,6 +172,9 @@ def _written(words: Words, start: int, end: int) -> str:
     while index < end:
         if length := _REMARKS.at(words, index):
             index += length
+            continue
+        if length := _FULL_STOP.at(words, index):
+            written, index = written + ".", index + length
             continue
         word = words[index]
         between_letters = len(word.text) == 1 == len(words[index - 1].text)

@@ -11,6 +11,8 @@ FIRST = "first name, given name, forename, christian name"
 LAST = "last name, surname, family name, second name"
 PARTICLES = word_set("de del della di da van von der den la le al el bin ibn mac mc st")
 MOST_PARTS = 4
+# Hyphens join any number of words into one part.
+_MOST_WORDS = 16
 
 _PIECES = {"first": Phrases(FIRST), "last": Phrases(LAST)}
 _BOTH = Phrases("first and last")
@@ -27,7 +29,7 @@ _WHOSE = Phrases(
 _HAS_BOOKED = Phrases("has a, has, booking, reservation, party, table")
 _LINKS = word_set("is was of it's be would will should for both um uh actually to")
 _GREETINGS = word_set("hi hello hey")
-_TITLES = word_set("mr mrs ms miss mister dr doctor")
+_TITLES = word_set("mr mrs ms miss mister dr doctor prof professor reverend")
 _LEAD_IN = (
     COURTESIES
     | _TITLES
@@ -117,6 +119,8 @@ def _parts_at(words: Words, start: int, spelled: Collection[int]) -> tuple[list[
     capital = words[start].raw[0].isupper()
     end, parts = start + 1, [words[start].raw]
     while len(parts) <= MOST_PARTS and end not in spelled and _could_be_name(words, end):
+        if end - start > _MOST_WORDS:
+            return [], start
         word, previous = words[end], words[end - 1]
         after_initial = len(previous.text) == 1 and word.gap == ". "
         # A recogniser that knows "Carol" may not know that "Turner" is a name too.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from longcall.slots.kind import JSON, Context, Heard, Kind, scan, wording
 from longcall.slots.lexicon import ends_phrase
-from longcall.slots.numerals import number_at, tidy
+from longcall.slots.numerals import fraction_at, number_at, tidy
 from longcall.slots.slot import Slot
 from longcall.slots.spelling import DIGIT_NAMES
 from longcall.slots.words import Word, Words, word_set
@@ -35,7 +35,16 @@ def _is_pair(word: Word) -> bool:
     return len(word.digits) == 2 and not (word.after_pause or word.ordinal)
 
 
+def _is_oh_pair(words: Words, index: int) -> bool:
+    """The same for "one oh five"."""
+    oh, digit = words[index], words[index + 1]
+    return oh.text in ("oh", "o") and len(digit.digits) == 1 and not (oh.after_pause or digit.after_pause)
+
+
 def _cents_at(words: Words, index: int) -> tuple[int, int]:
+    part, end = fraction_at(words, index)
+    if part:
+        return round(part * 100), end
     at = index + (words[index].text == "and")
     cents = words[at].cardinal or 0
     if 0 < cents < 100 and words[at + 1].text in _CENTS:
@@ -43,6 +52,23 @@ def _cents_at(words: Words, index: int) -> tuple[int, int]:
     return (
         (cents, at + 1) if at == index and _is_pair(words[at]) and ends_phrase(words, at + 1) else (0, index)
     )
+
+
+def _unclear_sum(words: Words, start: int, first: float, end: int) -> Heard | None:
+    """Two readings of "two or three hundred", and none of "two fifty thousand"."""
+    ranges = words[end].text in ("to", "or") and words[start - 1].text != "from"
+    if ranges and first >= 1 and (upper := number_at(words, end + 1)):
+        scale = 10 ** max(0, len(str(int(upper[0]))) - len(str(int(first))))
+        shares_scale = scale >= 100 and first * scale < upper[0] and upper[0] % (scale // 10) == 0
+        named = words[upper[1]].text in _CURRENCIES
+        if shares_scale or (named and words[end].text == "or"):
+            lower = tidy(first * scale) if shares_scale else first
+            return Heard(start, upper[1] + named, bare=not named, options=(lower, upper[0]))
+    following = words[end]
+    runs_on = words[start].spoken and first < 10 and following.spoken and not following.after_pause
+    if runs_on and (len(following.digits) > 2 or words[end + 1].text in _CURRENCIES):
+        return Heard(start, end + 1, bare=True)
+    return None
 
 
 class Number(Kind):
@@ -71,13 +97,15 @@ class Number(Kind):
         word, before = words[index], words[index - 1]
         if word.spoken and number < 10 and _is_pair(words[end]) and words[end].spoken:
             number, end = number * 100 + int(words[end].digits), end + 1
+        elif word.spoken and number < 10 and _is_oh_pair(words, end):
+            number, end = number * 100 + int(words[end + 1].digits), end + 2
         if (minus := _minus_from(words, index)) is not None:
             index, number = minus, -number
         if words[end].text in self._units:
             return Heard(index, end + 1, number)
         pronoun = word.spoken and number == 1 and (before.text in _NOT_A_COUNT or before.ordinal)
         inside_another = before.digits and (
-            word.gap in (",", ".") or min(len(before.digits), len(word.digits)) > 2
+            word.gap in (",", ".", "/") or min(len(before.digits), len(word.digits)) > 2
         )
         return (
             Heard(index, end, number, bare=True)
@@ -127,6 +155,9 @@ class Money(Number):
         if not found:
             return None
         amount, end = found
+        if unclear := _unclear_sum(words, index, amount, end):
+            said = _SIGNS.get(words[index].text) or _CURRENCIES.get(words[unclear.end - 1].text)
+            return unclear if said in (None, self._currency) else replace(unclear, options=())
         if words[end].text in _CENTS:
             return Heard(index, end + 1, tidy(amount / 100))
         named = words[end].text in _CURRENCIES

@@ -32,6 +32,7 @@ _OF_MINE = Phrases("of my, of our")
 _GROUP_OF = Phrases(
     "party of, group of, family of, table of, table for, total of, booking of, reservation of"
 )
+_GROUPS_OF = Phrases("parties of, groups of, families of, tables of")
 _LEADS = Phrases(
     "for, for us, for all, we are, we're, we will be, we'll be, there are, there will be, there'll be, seat,"
     " seat all, accommodate, size is"
@@ -114,9 +115,17 @@ def _sum_at(words: Words, start: int) -> Heard | None:
     counted = any(term.counted for term in terms)
     if not counted and len(terms) < 2:
         return None
-    end = terms[-1].end
+    end, (first, *rest) = terms[-1].end, terms
+    if _is_a_total(words, first) and sum(term.people for term in rest) <= first.people:
+        terms = [first]
     comes_along = not speaker and _BRINGS.before(words, start) > 0
     return Heard(start, end, sum(term.people for term in terms) + comes_along, bare=not (counted or speaker))
+
+
+def _is_a_total(words: Words, term: _Term) -> bool:
+    """In "four people, two adults and two children" the rest only says who the four are."""
+    everyone = words[term.end - 1].text in PARTY or _OF_US.before(words, term.end) > 0
+    return everyone and words[term.end].text not in _JOINTS
 
 
 def _term(words: Words, index: int, earlier: list[_Term]) -> _Term | None:
@@ -142,6 +151,8 @@ def _term(words: Words, index: int, earlier: list[_Term]) -> _Term | None:
     if found and (length := _OF_US.at(words, end)):
         # "One of us" and "a couple of us" are only some of the party.
         return _Term(count, end + length, counted=True) if count > 1 and words[at].digits else None
+    if found and _GROUPS_OF.at(words, end) and (each := number_at(words, end + 2)):
+        return _Term(count * each[0], each[1] + (words[each[1]].text in _PEOPLE), counted=True)
     end += _OF_MINE.at(words, end)
     for noun in (end, end + 1):
         text = words[noun].text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from longcall.slots.durations import MINUTES, duration_at, shift_in
 from longcall.slots.kind import JSON, Context, Heard, Kind, scan, wording
-from longcall.slots.lexicon import ends_phrase
+from longcall.slots.lexicon import HESITATIONS, ends_phrase
 from longcall.slots.words import Phrases, Words, word_set
 
 _MORNING = Phrases("am, a m, in the morning, morning, this morning, in the am")
@@ -20,6 +20,12 @@ _HINTS = (
     (Phrases("afternoon, evening, night, tonight, dinner, supper"), "pm"),
 )
 _PARTS_OF_DAY = {"morning": ("", "12:00"), "afternoon": ("12:00", "17:00"), "evening": ("17:00", "")}
+_RULES_OUT = Phrases(
+    "not, can't, don't, i work, we work, i'm working, i am working, i'm at work, i have work, i'm busy,"
+    " i am busy, we're busy, i'm away"
+)
+_BEFORE_A_PART = word_set("in the at all every this that during do make come free want")
+_RULED_OUT = Phrases("is no good, is bad, is out, doesn't work, won't work, isn't good")
 _WITHIN_A_PART = word_set("mid early late")
 _AT_ONCE = Phrases(
     "right now, right away, straight away, asap, as soon as possible, as soon as you can, immediately"
@@ -166,7 +172,17 @@ class Time(Kind):
 
 
 def _hints(phrases: Phrases, words: Words) -> bool:
-    return any(words[start - 1].text != "good" for start, _ in phrases.spans(words))
+    """Whether a part of the day is named as the one that is wanted."""
+    return any(
+        words[start - 1].text != "good" and not _is_ruled_out(words, start, end)
+        for start, end in phrases.spans(words)
+    )
+
+
+def _is_ruled_out(words: Words, start: int, end: int) -> bool:
+    lead = words.skip(start - 1, _BEFORE_A_PART, step=-1)
+    unbroken = not any(words[at].after_pause for at in range(lead + 1, start + 1))
+    return bool((unbroken and _RULES_OUT.before(words, lead + 1)) or _RULED_OUT.at(words, end))
 
 
 def _written(hour: int, minutes: int) -> str:
@@ -193,10 +209,21 @@ def _clock(words: Words, index: int) -> _Clock | None:
     if words.texts[end : end + 2] == ("o", "clock"):
         end += 2
     end += words[end].text in ("o'clock", "ish") or (clock.half == "24" and words[end].text in ("hr", "hrs"))
+    if clock.hour == 12 and words[end].text == "midnight":
+        return clock._replace(end=end + 1, plain=True, half="am")
+    if words[end].text == "tonight" and not clock.half and clock.hour > 3:
+        # The word is left for the date, and makes no time of "a table for eight tonight".
+        clock = clock._replace(half="am" if clock.hour == 12 else "pm")
+    # After a pause, "am" may open a question.
+    joined = not words[end].after_pause or words[end].raw.lower().startswith(("a.", "p.", "pm"))
     for phrases, half in ((_MORNING, "am"), (_LATER, "pm")):
-        if (length := phrases.at(words, end)) and not words[end].after_pause:
-            if "night" in words.texts[end : end + length] and clock.hour % 12 < 4:
+        if joined and (length := phrases.at(words, end)):
+            part = words[end + length - 1].text
+            if part == "night" and clock.hour % 12 < 4:
                 half = "am"
+            elif clock.hour == 12 and clock.minutes < 0:
+                # The morning ends at noon, and the evening at midnight.
+                half = {"morning": "pm", "evening": "am"}.get(part, half)
             return clock._replace(end=end + length, plain=True, half="24" if clock.hour > 12 else half)
     return clock._replace(end=end, plain=clock.plain or end > clock.end)
 
@@ -224,10 +251,11 @@ def _minutes_first(words: Words, index: int) -> _Clock | None:
     if not hour:
         return None
     if word.digits and not counted and words[at].text != "past":
-        a_range = words[index - 1].text in ("from", "between") or words[at].text == "of"
-        if a_range or minutes not in (5, 10, 20, 25) or words[at + 2].gap == ":":
+        a_range, of = words[index - 1].text in ("from", "between"), words[at].text == "of"
+        if a_range or (of and not word.spoken) or minutes not in (5, 10, 20, 25) or words[at + 2].gap == ":":
             return None
-        return _Clock(hour[0], way * minutes, at + 2, word.spoken and ends_phrase(words, at + 2), hour[1])
+        plain = word.spoken and not of and ends_phrase(words, at + 2)
+        return _Clock(hour[0], way * minutes, at + 2, plain, hour[1])
     return _Clock(hour[0], way * minutes, at + 2, True, hour[1])
 
 
@@ -261,4 +289,12 @@ def _hour_first(words: Words, index: int) -> _Clock | None:
         in_context = not words.starts_sentence(index) and ends_phrase(words, index + 2)
         plain = following.gap == ":" or (minutes % 5 == 0 and in_context)
         return _Clock(hour, minutes, index + 2, plain, half)
+    late = words.skip(index + 1, HESITATIONS)
+    if hour and words[late].text in ("15", "30", "45") and _ends_a_time(words, late + 1):
+        # "Four, uh, thirty."
+        return _Clock(hour, int(words[late].digits), late + 1, False, half)
     return _Clock(hour, 0, index + 1, False, half) if hour else None
+
+
+def _ends_a_time(words: Words, index: int) -> bool:
+    return words[index].text in ("", "am", "pm", "please")
