@@ -4,7 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import date, datetime
-from typing import Self
+from typing import Any, Self
 
 from longcall.agent import Agent
 from longcall.dialogue.policy import Dialogue
@@ -80,21 +80,9 @@ class Runtime:
             yield await cls.using(agent, llm, fallback=fallback, today=today, live=live)
 
     @classmethod
-    async def using(
-        cls,
-        agent: Agent,
-        llm: LLM,
-        *,
-        fallback: LLM | None = None,
-        today: date | None = None,
-        live: bool = True,
-        knowledge: Knowledge | None = None,
-        warn: Callable[[str], None] = logger.warning,
-    ) -> Self:
-        """With a server that is already connected."""
-        runtime = await off_loop(
-            cls, agent, llm, fallback=fallback, today=today, live=live, knowledge=knowledge, warn=warn
-        )
+    async def using(cls, agent: Agent, llm: LLM, **options: Any) -> Self:
+        """With a server that is already connected. The `options` are the constructor's."""
+        runtime = await off_loop(cls, agent, llm, **options)
         if runtime.prompter().searches_knowledge and (embed := await off_loop(load_embedder)):
             await off_loop(runtime.knowledge.embed, embed)
         return runtime
