@@ -31,7 +31,7 @@ _IN_USE = Phrases(
     )
 )
 _SHOWN = Phrases("caller id, number on your screen, number on the caller id, number on your caller id")
-_CONTACTS = word_set("use reach call text ring contact")
+_CONTACTS = word_set("use try reach call text ring contact")
 # Any other word may make it a remark: "this number is my boss's", "the phone I'm on is dying".
 _BESIDE = (
     COURTESIES
@@ -39,7 +39,7 @@ _BESIDE = (
     | word_set(
         "the my same this just is it it's that's be would will should can could you i i'd we me us on at to as"
         " do does works work best now right here today back put down take go with no actually instead change"
-        " make get have see number phone like prefer rather let's for"
+        " make get have see number phone like prefer rather let's for under"
     )
 )
 _JOINTS = word_set("and but because so")
@@ -69,7 +69,7 @@ def hear(field: Field, form: Form, words: Words, stances: Stances, spoken: Seque
             wanted = not agrees and (directs or (plainly and sentence.corrects))
             wanted &= not vague or (plainly and field.name in form.question.read_back)
         else:
-            wanted = asked or (not vague and (directs or plainly))
+            wanted = asked or (not vague and (plainly or (directs and not form.question.read_back)))
         if wanted:
             value = _number(field.kind, form.caller_id)
             meant.append(Heard(start, end, value, introduced=True, weight=_WEIGHT))

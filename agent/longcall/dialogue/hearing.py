@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from longcall.dialogue import caller_id
+from longcall.dialogue import caller_id, namesakes
 from longcall.dialogue.form import Form
 from longcall.dialogue.naming import Span, covered, longest_first, named_spans
 from longcall.dialogue.stance import CHANGES, CORRECTIONS, REQUESTS, Sentence, Stances
@@ -173,11 +173,15 @@ class Hearing:
         return mentions
 
     def _candidates(self, field: Field) -> Iterator[Mention]:
-        found = [each for each in field.kind.hear(self.words, self.context(field)) if each.end > each.start]
+        context = self.context(field)
+        found = [each for each in field.kind.hear(self.words, context) if each.end > each.start]
         found += caller_id.hear(field, self._form, self.words, self.stances, found)
+        found += namesakes.hear(field, self.words, context)
         # The "roast" of "light roast" introduces nothing.
         inside = covered([(each.start, each.end) for each in found if not each.bare])
         for heard in found:
+            if namesakes.cannot_be(field, self.words, heard.start):
+                continue
             noun = self.noun_before(field, heard.start)
             noun_follows = (
                 heard.bare and not field.kind.personal and heard.end + 1 in self._noun_starts[field.name]
@@ -186,7 +190,8 @@ class Hearing:
                 heard = replace(heard, introduced=True)
             if not heard.bare or heard.introduced or self.expects(field):
                 negated = self.stances.negated(heard.start, heard.end)
-                borrowed = noun is not None and self.stances.someone_elses(noun) and not field.is_anothers
+                anothers = field.is_anothers or namesakes.is_for_another(field)
+                borrowed = noun is not None and self.stances.someone_elses(noun) and not anothers
                 yield Mention(field, heard, self.stances.sentence(heard.start), negated, borrowed)
 
     def _rank(self, mention: Mention, given: set[str], rivals: list[Mention]) -> tuple[bool, ...]:
@@ -200,6 +205,7 @@ class Hearing:
         has_twin = sum(each.field.slot.type == field.slot.type for each in rivals) > 1
         return (
             heard.introduced,
+            not (mention.borrowed and any(namesakes.is_for_another(each.field) for each in rivals)),
             by_own_name and has_twin,
             not has_twin or (field.name in given) == repairs,
             heard.value is not None or (bool(heard.part or heard.options) and asked and not entry.filled),

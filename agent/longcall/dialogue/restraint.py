@@ -9,6 +9,7 @@ from enum import Enum, auto
 from longcall.dialogue.form import Form
 from longcall.dialogue.hearing import Hearing, Mention
 from longcall.slots.free_text import Text
+from longcall.slots.parties import Party
 from longcall.slots.words import Phrases, word_set
 
 HOLDS = Phrases(
@@ -21,6 +22,8 @@ _CLOSINGS = Phrases(
     " have a great, have a nice, have a lovely, have a wonderful, enjoy, thanks for, thank you for, your help"
 )
 _OWNING_UP = word_set("actually sorry wait oops said mean meant wrong scratch not")
+_SOMEONE_IS = Phrases("he's, she's, they're, he is, she is, they are")
+_BEFORE_A_DESCRIPTION = word_set("a an just only actually about nearly almost")
 _WHEN = ("date", "time")
 # Nobody says one of these in passing.
 _DISTINCTIVE = ("phone", "email", "postcode", "address")
@@ -104,6 +107,8 @@ def _is_about_something_else(mention: Mention, hearing: Hearing, *, asked: bool,
         return False
     if heard.introduced or sentence.inquires:
         return sentence.inquires
+    if (asked or (filled and sentence.corrects)) and _describes(mention, hearing):
+        return False
     kind = mention.field.slot.type
     ownable = (
         kind == "choice"
@@ -111,6 +116,14 @@ def _is_about_something_else(mention: Mention, hearing: Hearing, *, asked: bool,
         or hearing.slots_in(sentence) > 1 + (kind in ("date", "time"))
     )
     return hearing.stances.aside(heard.start) or (hearing.stances.having(heard.start) and not ownable)
+
+
+def _describes(mention: Mention, hearing: Hearing) -> bool:
+    """ "He's a puppy" and "she's five" answer a question about someone else, but not "how many of you?"."""
+    field, words = mention.field, hearing.words
+    lead = words.skip(mention.heard.start - 1, _BEFORE_A_DESCRIPTION, step=-1) + 1
+    fits = field.slot.type in ("choice", "number") and not isinstance(field.kind, Party)
+    return fits and _SOMEONE_IS.before(words, lead) > 0
 
 
 def _is_only_a_word(mention: Mention, hearing: Hearing, form: Form) -> bool:

@@ -136,7 +136,8 @@ def _thats_all(words: Words) -> bool:
 
 
 def _polite(words: Words, start: int, end: int) -> bool:
-    return words.texts[start:end] == ("why", "not") or (words[start].text == "do" and "?" not in words.source)
+    why_not = words.texts[words.skip(start, COURTESIES) : end] == ("why", "not")
+    return why_not or (words[start].text == "do" and "?" not in words.source)
 
 
 def puts_off(words: Words, verbs: Collection[str], *, corrects: bool) -> bool:

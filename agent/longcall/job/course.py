@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from longcall.dialogue import lines
+from longcall.dialogue import lines, namesakes
 from longcall.dialogue.form import SlotConfirmed, SlotReleased, SlotSet, SlotsWanted
 from longcall.job.catalogue import Deed
 from longcall.job.reference import Utterance
@@ -42,9 +42,9 @@ class Course(Standing):
             # What an earlier action used, or was called off with, says nothing about this one.
             used = [each.values for each in sketch.job.ended]
             for name in deed.takes:
-                entry = sketch.form[name]
+                entry, field = sketch.form[name], self._fields[name]
                 if (
-                    not self._fields[name].kind.personal
+                    (not field.kind.personal or namesakes.is_for_another(field))
                     and entry.filled
                     and any(each.get(name) == entry.value for each in used)
                 ):

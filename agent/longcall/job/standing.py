@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from longcall.dialogue import agenda
+from longcall.dialogue import agenda, namesakes
 from longcall.job.catalogue import Catalogue, Deed
 from longcall.job.settings import blanks
 from longcall.job.speech import joined, line
@@ -34,7 +34,8 @@ class Standing:
 
     def caller(self, state: State) -> str:
         own = state.job.task.own
-        return next((str(own.get(name) or state.form[name].value or "") for name in self._names), "")
+        names = sorted(self._names, key=lambda name: namesakes.is_for_another(self._fields[name]))
+        return next((str(own.get(name) or state.form[name].value or "") for name in names), "")
 
     def choices(self, state: State) -> list[Record]:
         """The records among which the caller must choose before the action can go on."""

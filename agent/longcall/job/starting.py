@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from longcall.dialogue import namesakes
 from longcall.dialogue.form import SlotSet
 from longcall.dialogue.policy import Move
 from longcall.job import consent, intent
@@ -45,7 +46,13 @@ class Starting:
 
     def bound(self) -> Deed | None:
         """The action that has made a record of a wish which this turn would change."""
-        takers = (each for each in self._makers if not self.wishes.isdisjoint(each.takes))
+        renamed = {
+            name
+            for name in self.changed
+            if namesakes.is_for_another(self._fields[name])
+            and any(each.values.get(name, "") == self._form[name].value for each in self._job.done)
+        }
+        takers = (each for each in self._makers if not (self.wishes | renamed).isdisjoint(each.takes))
         return next((each for each in takers if self._job.of_kind(each.kind)), None)
 
     def means_a_record(self, named: Deed) -> bool:

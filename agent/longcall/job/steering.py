@@ -14,12 +14,13 @@ from longcall.job.reference import Utterance
 from longcall.job.several import Several, means_each
 from longcall.job.speech import joined, line
 from longcall.job.starting import Starting
-from longcall.job.state import ActionHeld, Queued, Sketch, State, Untold
+from longcall.job.state import ActionHeld, Queued, Request, Sketch, State, Untold
 from longcall.slots.answers import answer
 from longcall.slots.free_text import Text
 from longcall.slots.kind import wording
 
 _UNNAMED = "relative"
+_IT = frozenset({"it", "that", "instead"})
 
 
 class Steering:
@@ -45,12 +46,21 @@ class Steering:
         wanted = start.deed()
         if current and not wanted and (steered := self._redirect(sketch, current, said, move, now, start)):
             return steered
+        if current and wanted and self._comes_after(sketch, current, wanted, said):
+            return Move(move.text, progress=True)
         if wanted and wanted.effect != "makes":
             if current and current.effect == "makes" and start.means_a_record(wanted):
                 course.postpone(sketch)
             elif current and current.effect != "makes" and before.job.queue:
                 sketch.emit(Queued())
-            return self._begin_a_change(sketch, wanted, move)
+            corrects = not (current or start.named) and move.progress and bool(before.job.done)
+            move, known = self._begin_a_change(sketch, wanted, move), course.open_to(before, wanted)
+            if corrects and wanted.effect == "changes" and len(known) == 1:
+                # A look-up could turn up other records that the new value happens to fit.
+                course.choose(sketch, known[0], now)
+            else:
+                self._keep_the_record(sketch, wanted, said, before.job.task.target, now)
+            return move
         if wanted:
             course.begin(sketch, wanted, move.text)
             move = replace(hear(sketch.form), progress=True)
@@ -77,10 +87,7 @@ class Steering:
         addressed = deed.effect == "makes" and self._address(sketch, before, said, began=bool(wanted))
         if course.keep_the_same(sketch, words) or addressed:
             move = replace(move, progress=True, pressing=False, acknowledgement="")
-        asks = intent.asks_about(said) or (
-            move.asks_beside and intent.topic(said, deed, said.stances.sentences)
-        )
-        if asks and not addressed:
+        if _asks_beside(said, deed, move) and not addressed:
             move = replace(move, inquires=True, line=move.line if move.pressing else None)
         return self._pace(
             sketch, deed, said, move, corrects=bool(said.values or start.changed or addressed or wanted)
@@ -127,6 +134,31 @@ class Steering:
             inquires=move.inquires and deed.effect != "tells",
         )
 
+    def _comes_after(self, sketch: Sketch, current: Deed, wanted: Deed, said: Utterance) -> bool:
+        """ "Yes, and move the other one" is no consent, but a caller who says it must not think that it was."""
+        state, heard = sketch.state, answer(said.words)
+        if current.effect == "makes" or not (heard and heard.value and self._course.proposal(state)):
+            return False
+        records, target = self._course.open_to(state, wanted), sketch.task.target
+        meant = said.pointed_at(records, self._course.caller(state), target)
+        another = wanted.effect == "tells" or (meant and all(each.key != target for each in meant))
+        if another and wanted.effect != "makes" and said.words[heard.end].text in ("and", "also", "then"):
+            key = meant[0].key if len(meant) == 1 and wanted.effect != "tells" else ""
+            sketch.emit(Queued((*sketch.job.queue, Request(wanted.name, said.words.source, key))))
+            sketch.emit(Untold(line("in_turn")))
+            return True
+        sketch.emit(Untold(line("not_done", label=current.action.label)))
+        return False
+
+    def _keep_the_record(self, sketch: Sketch, deed: Deed, said: Utterance, key: str, now: datetime) -> None:
+        """ "Move it instead" is about the record that was to be cancelled."""
+        records, caller = self._course.open_to(sketch.state, deed), self._course.caller(sketch.state)
+        record = next((each for each in records if each.key == key), None)
+        if not record or deed.effect == "tells" or means_each(said, records, caller):
+            return
+        if not _IT.isdisjoint(said.words.texts) and not said.pointed_at(records, caller, key):
+            self._course.choose(sketch, record, now)
+
     def _redirect(
         self, sketch: Sketch, deed: Deed, said: Utterance, move: Move, now: datetime, start: Starting
     ) -> Move | None:
@@ -159,7 +191,8 @@ class Steering:
             course.close(sketch, "dropped", joined(line("okay"), line("not_done", label=deed.action.label)))
             return Move(move.text, progress=True, inquires=move.inquires)
         if deed.effect == "removes" and task.target and not deed.action.needs:
-            return self._pace(sketch, deed, said, Move(move.text, inquires=move.inquires), corrects=False)
+            inquires = move.inquires or _asks_beside(said, deed, move)
+            return self._pace(sketch, deed, said, Move(move.text, inquires=inquires), corrects=False)
         return None
 
     def _address(self, sketch: Sketch, before: State, said: Utterance, *, began: bool) -> bool:
@@ -201,3 +234,10 @@ class Steering:
             return replace(move, line=joined(move.acknowledgement, question), pressing=not move.inquires)
         answers = ready and answer(words) is not None and not move.inquires and not sketch.task.held
         return replace(move, progress=True) if resumes or answers else move
+
+
+def _asks_beside(said: Utterance, deed: Deed, move: Move) -> bool:
+    """Whether the turn holds a question that only the LLM can answer."""
+    return intent.asks_about(said) or bool(
+        move.asks_beside and intent.topic(said, deed, said.stances.sentences)
+    )
