@@ -27,6 +27,8 @@ class Move:
     ends: Ending | None = None
     pressing: bool = False
     progress: bool = False
+    # Every word of the turn is accounted for.
+    understood: bool = False
     inquires: bool = False
     acknowledgement: str = ""
     # How many words of its questions say something beyond the values in them.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from longcall.slots.field import Field
 from longcall.slots.kind import Context, Heard
-from longcall.slots.lexicon import RELATIVES
+from longcall.slots.lexicon import MONTHS, RELATIVES, WEEKDAYS
 from longcall.slots.name_finding import MOST_PARTS
 from longcall.slots.words import Phrases, Words, word_set
 
@@ -36,6 +36,8 @@ def hear(field: Field, words: Words, context: Context) -> Iterator[Heard]:
         # Only a capital tells "she's Luna" from "she's sick".
         end = start + bool(called)
         while end - start < MOST_PARTS and words[end].raw.istitle() and not words[end].after_pause:
+            if end > start and words[end].text in (*WEEKDAYS, *MONTHS):
+                break
             end += 1
         if words[end].digits and not words[end].after_pause:
             continue

@@ -106,6 +106,7 @@ class Dialogue:
             finished=self._finished(turn, text if keypad else "", understood=understood),
             ends=ends,
             pressing=pressing,
+            understood=understood,
             progress=understood and bool(turn.concerned) and self._closes,
             asks_beside=sum(hearing.unexplained(each) for each in hearing.stances.sentences if each.question),
             inquires=hearing.stances.inquires,

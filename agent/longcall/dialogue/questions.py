@@ -119,13 +119,20 @@ class AgentLine:
             form[name].filled and name in form.touched for name in asked
         )
         options = {
-            name: values for name, values in self._options().items() if len(values) > 1 or name not in asked
+            name: values
+            for name, values in self._options().items()
+            if len(values) > 1 or (name not in asked and self._awaits_a_yes(name))
         }
         piece = piece_asked(words)
         again = (once_more and not piece) or _AGAIN.within(words)
         return AgentAsked(
             asked, (), self._mentioned, options, again=again, spelling=_SPELL.within(words), name_piece=piece
         )
+
+    def _awaits_a_yes(self, name: str) -> bool:
+        """After "We close early today. What's your name?", a "yeah" does not change the day."""
+        in_a_question = any(self._stances.sentence(each.start).question for each in self._said[name])
+        return in_a_question or not self._form[name].filled
 
     def _as_before(self) -> AgentAsked:
         """ "Could you say that again?" and "Go on" ask for whatever the caller was giving."""

@@ -53,7 +53,7 @@ class Steering:
                 course.postpone(sketch)
             elif current and current.effect != "makes" and before.job.queue:
                 sketch.emit(Queued())
-            corrects = not (current or start.named) and move.progress and bool(before.job.done)
+            corrects = not (current or start.named) and move.understood and bool(before.job.done)
             move, known = self._begin_a_change(sketch, wanted, move), course.open_to(before, wanted)
             if corrects and wanted.effect == "changes" and len(known) == 1:
                 # A look-up could turn up other records that the new value happens to fit.

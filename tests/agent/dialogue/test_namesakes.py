@@ -44,7 +44,11 @@ def test_a_name_goes_to_the_slot_of_its_owner(turn, names):
 
 @pytest.mark.parametrize(
     ("turn", "pet"),
-    [("I'm Jo Park, and I'd like to book my cat Milo in.", "Milo"), ("Book my cat May 5th.", None)],
+    [
+        ("I'm Jo Park, and I'd like to book my cat Milo in.", "Milo"),
+        ("Book my cat Milo Friday at 2.", "Milo"),
+        ("Book my cat May 5th.", None),
+    ],
 )
 def test_a_name_beside_the_pet_is_taken_unasked(turn, pet):
     assert answered("How can I help?", turn).get("pet_name") == pet
@@ -71,12 +75,18 @@ def earlier():
     return []
 
 
-@pytest.fixture
-async def vet(call, server, earlier):
+def opening_hours() -> str:
+    """When the practice is open."""
+    return "nine to five"
+
+
+@pytest.fixture(params=[[], [opening_hours]], ids=["no tools", "a tool"])
+async def vet(call, server, earlier, request):
     server.respond = lambda _: "There is no fee."
     agent = Agent(
         instructions="You answer the phone at a vet's.",
         slots=SLOTS,
+        tools=request.param,
         records={"visit": {"say": "a visit for {pet_name} on {day}", "find": lambda name: earlier}},
         actions={
             "book": {"when": "book", "needs": list(SLOTS), "run": lambda: None, "makes": "visit"},

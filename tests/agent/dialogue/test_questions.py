@@ -210,3 +210,17 @@ def test_a_yes_or_no_can_be_offered_and_corrected(first, turns, values):
     call.agent(first)
     call.talk(*turns.split("|"))
     assert call.values == values
+
+
+@pytest.mark.parametrize(
+    ("line", "day"),
+    [
+        ("We have a sale this morning, just for today.", "2027-01-06"),
+        ("Would Thursday work instead?", "2027-01-07"),
+    ],
+)
+def test_a_yes_changes_a_value_only_if_the_new_one_was_asked_about(clinic, line, day):
+    clinic.talk("Wednesday, please.")
+    clinic.agent(f"{line} May I have your name?")
+    clinic.caller("Yeah.")
+    assert clinic.values["date"] == day
