@@ -12,6 +12,7 @@ _STREETS = word_set(
 )
 _UNITS = word_set("apartment apt flat suite unit floor building")
 _BOX = Phrases("po box, p o box")
+_JOINTS = dict.fromkeys(("-", "–", "to", "dash", "hyphen"), "-") | dict.fromkeys(("/", "slash"), "/")
 _LONGEST_STREET = 5
 _LONGEST = 24
 
@@ -51,7 +52,9 @@ def _address_at(words: Words, start: int, context: Context) -> Heard | None:
     name = start + 1
     # The figures of "Flat 3 27 Park Road" are two numbers.
     unit = words[start - 1].text in _UNITS and not words[start].spoken and words[name].gap == " "
-    while not unit and name < start + 5 and _continues_number(words[name]):
+    joint, second = _joint(words, start, context)
+    name = second + 1 if joint else name
+    while not (unit or joint) and name < start + 5 and _continues_number(words[name]):
         name += 1
     end = name
     while end < start + _LONGEST and _belongs(words, end):
@@ -60,10 +63,24 @@ def _address_at(words: Words, start: int, context: Context) -> Heard | None:
     if end == name or not (street or (context.asked and words[name].raw.istitle())):
         return None
     house = "".join(words[at].digits or "0" for at in range(start, name))
+    house = words[start].digits + joint + words[second].digits if joint else house
     written = house + "".join(_written(words[at]) for at in range(name, end))
     if words[start - 1].text in _UNITS:
         start, written = start - 1, f"{words[start - 1].text.title()} {written}"
     return Heard(start, end, written, bare=not street)
+
+
+def _joint(words: Words, start: int, context: Context) -> tuple[str, int]:
+    """The mark in a house number such as "12-14" or "3/27", if it has one, and the index of its second part."""
+    second = words[start + 1]
+    if second.text in _JOINTS and words[start + 2].cardinal is not None:
+        # "Change 12 to 14 High Street" names one house.
+        return "" if second.text == "to" and context.held else _JOINTS[second.text], start + 2
+    # Three groups are digits that were dictated, as in "1-2-3".
+    two_figures = (
+        second.cardinal is not None and not second.spoken and not _continues_number(words[start + 2])
+    )
+    return _JOINTS.get(second.gap.strip(), "") if two_figures else "", start + 1
 
 
 def _continues_number(word: Word) -> bool:

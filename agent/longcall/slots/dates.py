@@ -37,6 +37,13 @@ _NEXT_YEAR = Phrases("next year, of next year")
 _WAYS = {"from": 1, "after": 1, "before": -1}
 _LONG_SPANS = word_set("month months year years")
 _IN_OF = word_set("in of")
+_GOES_AWAY = Phrases(
+    "leaving, i leave, we leave, away, flying, flying out, fly out, moving, traveling, travelling, on holiday,"
+    " on vacation, out of town, abroad"
+)
+_BEFORE_AN_ABSENCE = _BEFORE_DATE | word_set("in from")
+_SUITS = Phrases("would be, would work, would suit, works, suits, is good, is fine, is best, is better")
+_SUGGESTS = Phrases("so, maybe, perhaps, how about, what about, can we do, can you do, could we do, let's do")
 _MOST_YEARS_OFF = 30
 _LONGEST_STAY = timedelta(180)
 _FROM_TODAY = word_set("today tonight tomorrow this now days weeks day week nights night month")
@@ -57,7 +64,9 @@ class Date(Calendar):
         if context.keypad and len(words) == 1 and self.is_full(keys := words[0].digits):
             day = _coming(Fields(*self.day_and_month(int(keys[:2]), int(keys[2:])), 0, 1), context.now.date())
             return iter([Heard(0, 1, day and day.isoformat(), bare=True)])
-        found = scan(words, lambda index: self._at(words, index, context))
+        found = list(scan(words, lambda index: self._at(words, index, context)))
+        if any(_is_wished(words, heard) and not _is_an_absence(words, heard) for heard in found):
+            found = [heard for heard in found if not _is_an_absence(words, heard)]
         return (_as_bound(words, heard) if heard.value else heard for heard in found)
 
     def _at(self, words: Words, index: int, context: Context) -> Heard | None:
@@ -179,6 +188,16 @@ class Date(Calendar):
 
     def vocabulary(self, context: Context) -> str:
         return wording("vocabulary_date")
+
+
+def _is_an_absence(words: Words, heard: Heard) -> bool:
+    """Whether the caller goes away on this day, which may be only their reason for wanting another."""
+    return _GOES_AWAY.before(words, words.skip(heard.start - 1, _BEFORE_AN_ABSENCE, step=-1) + 1) > 0
+
+
+def _is_wished(words: Words, heard: Heard) -> bool:
+    lead = words.skip(heard.start - 1, _BEFORE_DATE, step=-1) + 1
+    return bool(_SUITS.at(words, heard.end) or _SUGGESTS.before(words, lead))
 
 
 def _falls_on(heard: Heard | None, weekday: int) -> bool:

@@ -30,8 +30,15 @@ _SIGN_NAMES = {".": "dot", "_": "underscore", "-": "dash", "+": "plus"}
 _LEAD_IN = (GRAMMAR | COURTESIES | word_set("email mail address use send spelled try said")) - word_set(
     "a i will"
 )
-_REMARKS = Phrases("all one word, all lowercase, all lower case, no spaces, no dots, all together")
-_FULL_STOP = Phrases("full stop")
+_REMARKS = Phrases(
+    "all one word, all lowercase, all lower case, no spaces, no dots, all together, then the number,"
+    " and the number, and then the number, followed by, followed by the number"
+)
+_LONG_SIGNS = (
+    (Phrases("full stop"), "."),
+    (Phrases("under score, under scores, under line, under bar"), "_"),
+)
+_ANNOUNCES = Phrases("the number, the numbers, the digit, the digits, the numeral, the letter, the letters")
 _IN_DOMAINS = word_set("mail me my")
 _UNSPOKEN = HESITATIONS | word_set("sign symbol lowercase")
 _WELL_KNOWN = word_set("gmail yahoo hotmail outlook icloud com org net edu gov co")
@@ -125,8 +132,14 @@ def _local_start(words: Words, at: int, floor: int) -> int:
         if length := _REMARKS.before(words, start):
             start -= length
             continue
+        if start - 2 >= floor and _two_words(words, start - 2) is not None:
+            start -= 2
+            continue
         word, after = words[start - 1], words[start]
         attached = " " not in after.gap or (start < at and after.text in _SIGNS) or word.text in _SIGNS
+        if _two_words(words, start):
+            start -= 1
+            continue
         spelled = len(after.text) == 1 and words[start + 1].gap != "."
         whole_word = " " in after.gap and not (spelled or after.digits or after.text in _SIGNS)
         if written and whole_word and word.text not in _SIGNS:
@@ -139,6 +152,13 @@ def _local_start(words: Words, at: int, floor: int) -> int:
             break
         start -= 1
     return start
+
+
+def _two_words(words: Words, index: int) -> str | None:
+    """What "under score" writes, or the "the number" of "the number four"; None for other words."""
+    if _ANNOUNCES.at(words, index) and (words[index + 2].digits or len(words[index + 2].text) == 1):
+        return ""
+    return next((sign for phrases, sign in _LONG_SIGNS if phrases.at(words, index)), None)
 
 
 def _letters(words: Words, start: int) -> str:
@@ -173,8 +193,8 @@ def _written(words: Words, start: int, end: int) -> str:
         if length := _REMARKS.at(words, index):
             index += length
             continue
-        if length := _FULL_STOP.at(words, index):
-            written, index = written + ".", index + length
+        if (sign := _two_words(words, index)) is not None:
+            written, index = written + sign, index + 2
             continue
         word = words[index]
         between_letters = len(word.text) == 1 == len(words[index - 1].text)

@@ -1,8 +1,8 @@
 """English words that several grammars need to know."""
 
-from longcall.slots.words import Phrases, Words, word_set
+from longcall.slots.words import FILLERS, Phrases, Words, word_set
 
-HESITATIONS = word_set("um umm uh uhh er erm ah eh hmm hm mm")
+HESITATIONS = FILLERS
 COURTESIES = HESITATIONS | word_set(
     "oh well so ok alright right yes yeah yep yup sure hi hello hey please thanks thank great perfect"
     " good fine cool lovely sorry certainly absolutely"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from longcall.slots.kind import JSON, Context, Heard, Kind, scan, wording
-from longcall.slots.lexicon import ends_phrase
+from longcall.slots.lexicon import HESITATIONS, ends_phrase
 from longcall.slots.numerals import fraction_at, number_at, tidy
 from longcall.slots.slot import Slot
 from longcall.slots.spelling import DIGIT_NAMES
@@ -17,6 +17,7 @@ _CURRENCIES = {
     for names in ("dollars dollar buck bucks", "pounds pound quid", "euros euro", "rupees rupee", "rand")
     for word in names.split()
 }
+_ALTERS = word_set("change changed changing update switch increase raise reduce lower move go went gone up")
 _CENTS = word_set("cent cents pence p")
 _CURRENCY_OF = {"GB": "pounds", "IE": "euros", "IN": "rupees", "ZA": "rand"}
 
@@ -71,6 +72,33 @@ def _unclear_sum(words: Words, start: int, first: float, end: int) -> Heard | No
     return None
 
 
+def _two_numbers(words: Words, start: int, held: JSON) -> Heard | None:
+    """A range, a choice or a stumble, none of which is one value: "200 to 300", "20, uh, 5"."""
+    before, first = words[start - 1], number_at(words, start + (words[start].text in _SIGNS))
+    if not first or (before.digits and not words[start].after_pause) or before.text in ("at", *_SIGNS):
+        return None
+    low, end = first
+    joint = end + (words[end].text in _CURRENCIES)
+    between, said = before.text == "between", words[joint].text
+    dashed = words[joint].gap.strip() in ("-", "–") and not (words[joint].spoken and words[end - 1].spoken)
+    alters = held is not None or not _ALTERS.isdisjoint(words.texts[max(0, start - 20) : start])
+    changes = held == low or (before.text == "from" and alters)
+    linked = said == "or" or (said == "to" and not changes) or (said == "and" and between)
+    at = words.skip(joint + linked, HESITATIONS | {"maybe"} if linked else HESITATIONS)
+    second = number_at(words, at + (words[at].text in _SIGNS)) if at > joint or dashed else None
+    if not second:
+        # "Between two hundred and three hundred" comes as 203 and 100.
+        return Heard(start, joint, bare=True) if between else None
+    high, end = second
+    if words[end].text in ("am", "pm", "o'clock") or words[end].gap == ":":
+        return None
+    if linked or (dashed and at == joint):
+        in_a_row = words[end].digits and not words[end].after_pause
+        alike = said == "or" or (low < high and not in_a_row)
+        return Heard(start, end, bare=True, options=(low, high)) if alike and low != high else None
+    return Heard(start, end, bare=True) if low != high else None
+
+
 class Number(Kind):
     questions = "how many"
     retries = ("again", "keypad")
@@ -85,6 +113,18 @@ class Number(Kind):
             self.questions = "how old"
 
     def hear(self, words: Words, context: Context) -> Iterator[Heard]:
+        unsettled = list(scan(words, lambda index: _two_numbers(words, index, context.held)))
+        for heard in self._values(words, context):
+            pair = next(
+                (each for each in unsettled if each.start < heard.end and heard.start < each.end), None
+            )
+            if pair is None or heard.value is None:
+                yield heard
+            else:
+                start, end = min(pair.start, heard.start), max(pair.end, heard.end)
+                yield Heard(start, end, bare=heard.bare, options=pair.options if start == pair.start else ())
+
+    def _values(self, words: Words, context: Context) -> Iterator[Heard]:
         if len(words) == 1 and words[0].text in DIGIT_NAMES and words[0].text not in ("o", "oh"):
             yield Heard(0, 1, int(DIGIT_NAMES[words[0].text]), bare=True)
         yield from scan(words, lambda index: self._at(words, index))
@@ -139,8 +179,8 @@ class Money(Number):
         named = (_CURRENCIES[text] for text in Words(label).texts if text in _CURRENCIES)
         self._currency = next(named, _CURRENCY_OF.get(self.region, "dollars"))
 
-    def hear(self, words: Words, context: Context) -> Iterator[Heard]:
-        for heard in super().hear(words, context):
+    def _values(self, words: Words, context: Context) -> Iterator[Heard]:
+        for heard in super()._values(words, context):
             # "Twelve fifty" mends twelve hundred, and not by a hundred times.
             in_pairs = (
                 heard.bare and heard.value and heard.end == heard.start + 2 and _is_pair(words[heard.end - 1])

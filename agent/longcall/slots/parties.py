@@ -42,6 +42,8 @@ _ALONE = Phrases(
 )
 _ADDS = Phrases("add, adding, another, plus, extra")
 _BRINGS = Phrases("bringing, coming with, come with, i'm with")
+_OLD = Phrases("year old, year olds, month old, month olds, week old, week olds")
+_YOUNG = word_set("kid kids child children boys girls sons daughters people")
 _MOST_TERMS = 9
 # Speech-to-text writes "a table for for" and "a party of to".
 _SOUND_ALIKE = {"for": 4, "fore": 4, "to": 2, "too": 2, "ate": 8}
@@ -60,7 +62,7 @@ class Party(Number):
     nouns = "people, party, party size, group size, guests, number of people, number of guests, seats"
     questions = "how many, how big, how large"
 
-    def hear(self, words: Words, context: Context) -> Iterator[Heard]:
+    def _values(self, words: Words, context: Context) -> Iterator[Heard]:
         index = 0
         summed: set[int] = set()
         while index < len(words):
@@ -72,7 +74,7 @@ class Party(Number):
                 summed.add(index)
                 yield Heard(index, found[1], found[0])
             index = heard.end if heard else index + 1
-        for heard in super().hear(words, context):
+        for heard in super()._values(words, context):
             if heard.start not in summed:
                 yield replace(heard, bare=heard.bare and not _LEADS.before(words, heard.start))
         for _, end in () if summed else _GROUP_OF.spans(words):
@@ -115,6 +117,8 @@ def _sum_at(words: Words, start: int) -> Heard | None:
     counted = any(term.counted for term in terms)
     if not counted and len(terms) < 2:
         return None
+    if index > terms[-1].end and (unsure := _after_a_range(words, index)):
+        return Heard(start, unsure)
     end, (first, *rest) = terms[-1].end, terms
     if _is_a_total(words, first) and sum(term.people for term in rest) <= first.people:
         terms = [first]
@@ -122,10 +126,25 @@ def _sum_at(words: Words, start: int) -> Heard | None:
     return Heard(start, end, sum(term.people for term in terms) + comes_along, bare=not (counted or speaker))
 
 
+def _after_a_range(words: Words, index: int) -> int:
+    """The index after "two or three kids", which leaves a sum unknown; 0 for other words."""
+    ranges = words[index].digits and words[index + 1].text in ("or", "to") and words[index + 2].digits
+    return index + 4 if ranges and words[index + 3].text in _PEOPLE else 0
+
+
 def _is_a_total(words: Words, term: _Term) -> bool:
     """In "four people, two adults and two children" the rest only says who the four are."""
     everyone = words[term.end - 1].text in PARTY or _OF_US.before(words, term.end) > 0
     return everyone and words[term.end].text not in _JOINTS
+
+
+def _after_an_age(words: Words, index: int) -> int:
+    """The index after "five-year-olds" or "six-month-old baby"; 0 for other words."""
+    age = number_at(words, index)
+    if not age or not _OLD.at(words, age[1]):
+        return 0
+    end = age[1] + 2
+    return end + (words[end].text in _PEOPLE and not words[end].after_pause)
 
 
 def _term(words: Words, index: int, earlier: list[_Term]) -> _Term | None:
@@ -148,6 +167,12 @@ def _term(words: Words, index: int, earlier: list[_Term]) -> _Term | None:
         return _Term(2, at + 1)
     found = number_at(words, at)
     count, end = found or (1, at)
+    # In "two kids, a five-year-old and a baby" the ages only say who the two are.
+    if not (words[index - 1].text in _YOUNG and earlier):
+        if found and (aged := _after_an_age(words, end)):
+            return _Term(count, aged, counted=True)
+        if (at > index or earlier) and (aged := _after_an_age(words, at)):
+            return _Term(2, aged + 1) if words[aged].text in _TWO else _Term(1, aged)
     if found and (length := _OF_US.at(words, end)):
         # "One of us" and "a couple of us" are only some of the party.
         return _Term(count, end + length, counted=True) if count > 1 and words[at].digits else None

@@ -39,6 +39,7 @@ _ROUGHLY = word_set("about around")
 # With no other sign, a caller's "at seven" is in the evening and "at eight" in the morning.
 _FIRST_MORNING_HOUR = 8
 _DAWN = "06:00"
+_USUAL_MINUTES = word_set("15 20 25 30 35 40 45 50 55")
 # No time starts with another word, so most of a turn is passed over at once.
 _FIRST_WORDS = word_set("a an in half quarter").union(_NAMED, _PARTS_OF_DAY, _AT_ONCE.words)
 
@@ -242,6 +243,8 @@ def _minutes_first(words: Words, index: int) -> _Clock | None:
     minutes = {"quarter": 15, "half": 30}.get(word.text) or word.cardinal
     if not minutes or minutes > 59:
         return None
+    if words.texts[index : index + 3] == ("5", "and", "20") and words[index - 1].text != "between":
+        minutes, index = 25, index + 2
     counted = words[index + 1].text in MINUTES
     at = index + 1 + counted
     way = 1 if words[at].text in _PAST else -1 if words[at].text in _TO else 0
@@ -290,7 +293,7 @@ def _hour_first(words: Words, index: int) -> _Clock | None:
         plain = following.gap == ":" or (minutes % 5 == 0 and in_context)
         return _Clock(hour, minutes, index + 2, plain, half)
     late = words.skip(index + 1, HESITATIONS)
-    if hour and words[late].text in ("15", "30", "45") and _ends_a_time(words, late + 1):
+    if hour and words[late].text in _USUAL_MINUTES and _ends_a_time(words, late + 1):
         # "Four, uh, thirty."
         return _Clock(hour, int(words[late].digits), late + 1, False, half)
     return _Clock(hour, 0, index + 1, False, half) if hour else None

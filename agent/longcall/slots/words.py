@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from text_to_num import find_numbers
 
@@ -30,8 +30,10 @@ _SPELLINGS = {
     "okay": "ok",
     "&": "and",
 }
+_MOMENTS = frozenset({"moment", "minute", "sec", "2nd", "more", "of"})
 _ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "st", "apt", "oz"})
 _LONGEST_NUMBER = 15
+FILLERS = frozenset({"um", "umm", "uh", "uhh", "er", "erm", "ah", "eh", "hmm", "hm", "mm"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,7 @@ class Words:
     def __init__(self, source: str) -> None:
         # An accent that comes as a character of its own would split its word.
         self.source = source = unicodedata.normalize("NFC", source)
-        self._words = _join_numbers(source, list(_split(source)))
+        self._words = _join_over_fillers(source, _join_numbers(source, list(_split(source))))
         self.texts = tuple(word.text for word in self._words)
 
     def __len__(self) -> int:
@@ -192,3 +194,28 @@ def _join_numbers(source: str, words: list[Word]) -> list[Word]:
             joined.append(Word(found.text, raw, first.start, last.end, first.gap, digits, found.is_ordinal))
             done = found.end
     return joined + words[done:]
+
+
+def _join_over_fillers(source: str, words: list[Word]) -> list[Word]:
+    """ "Twenty, uh, five" is one number."""
+    joined: list[Word] = []
+    for word, following in zip(words, [*words[1:], _NOTHING], strict=False):
+        at = len(joined) - 1
+        while word.spoken and at > 0 and (joined[at].text in FILLERS or joined[at].text == "and"):
+            at -= 1
+        if word.spoken and any(each.text in FILLERS for each in joined[at + 1 :]):
+            first, before = joined[at], joined[at - 1] if at else _NOTHING
+            # Not the four of "seven thirty, uh, four people", nor the one of "thirty, uh, one moment".
+            counts = following.text not in ("", "am", "pm", "please", "in") and not following.after_pause
+            apart = counts and (
+                (before.digits and not first.after_pause) or (word.text == "1" and following.text in _MOMENTS)
+            )
+            if first.spoken and not apart:
+                said = f"{first.raw} {word.raw}"
+                whole, *rest = _join_numbers(said, list(_split(said)))
+                if not rest:
+                    raw = source[first.start : word.end]
+                    joined[at:] = [replace(whole, raw=raw, start=first.start, end=word.end, gap=first.gap)]
+                    continue
+        joined.append(word)
+    return joined
