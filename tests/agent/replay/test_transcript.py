@@ -181,7 +181,7 @@ def test_a_line_that_could_be_misread_is_named(read, second, complaint):
         ("a.jsonl", '[{"role": "user", "content": "Hi"}]\n[7]', "line 2, item 1"),
         ("a.vtt", "WEBVTT\n\nNOTE a\nb\n\n1\n00:01.000 --> 00:02.000\n<v Sam Reed>Hi.", "line 8.*Sam Reed"),
         ("a.txt", "Call 7\nSam 0:00\nhi\nCaller 0:01\nhi\nAgent 0:09\nhi", "line 2.*either side"),
-        ("a.json", "[" * 5000, "too deep"),
+        ("a.json", "[" * 200_000, "too deep"),
         ("a.csv", "speaker,text\nCaller,Hello, there", "line 2.*put quotes"),
         ("a.csv", 'speaker,text\nCaller,"Hello\nAgent,Hi', "line 2.*quotes are wrong"),
         ("a.csv", "speaker,text\nCaller,4.15556E+09", "line 2.*spreadsheet"),
