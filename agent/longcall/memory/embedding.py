@@ -1,9 +1,11 @@
 """Sentence embeddings from MiniLM, shared by every call."""
 
+import atexit
 import logging
 import threading
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,10 @@ Embed = Callable[[str], Vector]
 
 _MODEL = "Xenova/all-MiniLM-L6-v2"
 _loading = threading.Lock()
+# onnxruntime aborts the process if Python shuts down while a daemon thread is inside it. So the exit waits
+# for a model that is being opened, though not for a download.
+_opening = threading.Lock()
+atexit.register(_opening.acquire)
 
 
 def load_embedder() -> Embed | None:
@@ -28,15 +34,20 @@ def load_embedder() -> Embed | None:
 
 @cache
 def _load() -> Embed | None:
-    import onnxruntime
-    from tokenizers import Tokenizer
-
     try:
-        tokenizer = Tokenizer.from_file(str(fetch(_MODEL, "tokenizer.json")))
-        weights = fetch(_MODEL, "onnx/model_quantized.onnx")
+        vocabulary, weights = fetch(_MODEL, "tokenizer.json"), fetch(_MODEL, "onnx/model_quantized.onnx")
     except LongcallError as error:
         logger.warning("recall uses keywords alone: %s", error)
         return None
+    with _opening:
+        return _open(vocabulary, weights)
+
+
+def _open(vocabulary: Path, weights: Path) -> Embed:
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(vocabulary))
     tokenizer.enable_truncation(96)
     tokenizer.no_padding()
     options = onnxruntime.SessionOptions()
