@@ -46,14 +46,12 @@ class Starting:
 
     def bound(self) -> Deed | None:
         """The action that has made a record of a wish which this turn would change."""
-        renamed = {
-            name
-            for name in self.changed
-            if namesakes.is_for_another(self._fields[name])
-            and any(each.values.get(name, "") == self._form[name].value for each in self._job.done)
-        }
-        takers = (each for each in self._makers if not (self.wishes | renamed).isdisjoint(each.takes))
-        return next((each for each in takers if self._job.of_kind(each.kind)), None)
+        renamed = {name for name in self._recorded() if namesakes.is_for_another(self._fields[name])}
+        return self._made_with(self.wishes | renamed)
+
+    def outdated(self) -> Deed | None:
+        """The action that has made a record with any value that this turn corrects."""
+        return self._made_with(self._recorded())
 
     def means_a_record(self, named: Deed) -> bool:
         """Whether the turn points past the draft, at a record of someone else's."""
@@ -71,6 +69,18 @@ class Starting:
         return (
             consent.agreement(self._said, deed.asks_to | {deed.kind}, last.values, asks_for_more=False) == ""
         )
+
+    def _recorded(self) -> set[str]:
+        """The changed slots whose former values went into an action."""
+        return {
+            name
+            for name in self.changed
+            if any(each.values.get(name, "") == self._form[name].value for each in self._job.done)
+        }
+
+    def _made_with(self, names: set[str]) -> Deed | None:
+        takers = (each for each in self._makers if not names.isdisjoint(each.takes))
+        return next((each for each in takers if self._job.of_kind(each.kind)), None)
 
     def _sought_again(self) -> Deed | None:
         """After a look-up that found nothing, another name or number is one to look under."""

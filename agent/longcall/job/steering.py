@@ -68,6 +68,10 @@ class Steering:
             # The slot must go on saying what was done.
             sketch.emit(Untold(line("cannot_change", label=bound.action.label)))
             return Move(move.text, progress=True)
+        elif not current and (outdated := start.outdated()):
+            # The caller's own name or number is still worth having right, for whatever comes next.
+            sketch.emit(Untold(line("cannot_change", label=outdated.action.label)))
+            move = replace(move, progress=True)
         elif not current and start.asks_again():
             record = self._catalogue.speech.records(before.job.records.values())
             sketch.emit(*([] if before.job.untold.line else [Untold(line("already", record=record))]))

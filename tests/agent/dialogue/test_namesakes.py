@@ -115,6 +115,11 @@ async def test_a_name_that_is_booked_does_not_seem_to_change(vet):
     assert vet.slots["pet_name"] == "Rex"
 
 
+async def test_a_caller_who_corrects_their_own_name_is_told_that_the_booking_keeps_the_old_one(vet):
+    assert "can't change it" in await talk(vet, *DETAILS, "Yes.", "Actually, my name is Bo Dean.")
+    assert (vet.slots["name"], visits(vet)) == ("Bo Dean", [("Rex", "Bo Diaz", "2027-01-08")])
+
+
 @pytest.fixture
 async def two_pets(vet):
     await talk(vet, *DETAILS, "Yes.", "Can I also book my cat in on Thursday?", "Luna.", "Yes.")
