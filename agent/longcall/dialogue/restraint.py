@@ -171,7 +171,8 @@ def _is_a_change(mention: Mention, hearing: Hearing, form: Form) -> bool:
         )
     if field.slot.type in _WHEN and not form.in_play(field.name):
         owns_up = not _OWNING_UP.isdisjoint(hearing.words.texts)
-        return alone and sentence.corrects and (owns_up or not form.question.anything_else)
+        corrects = sentence.corrects and (owns_up or not form.question.anything_else)
+        return alone and (corrects or (hearing.stances.accepted(mention.heard.end) and not sentence.question))
     return alone and (sentence.corrects or not form[field.name].confirmed)
 
 

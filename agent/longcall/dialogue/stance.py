@@ -83,6 +83,8 @@ _ABOUT_THE_CALL = word_set(
     "best earliest latest preference choice group party total count size time date day 1 1st 2nd number name"
 )
 _NOT_ACTS = word_set("plus says works sounds suits seems looks needs")
+_ACCEPTS = Phrases("works, then, it is, will do, sounds fine, sounds great")
+_APPROVING = word_set("fine good ok great perfect best better")
 _CONJUNCTIONS = word_set("but because although though so while")
 _OPENERS = COURTESIES | _CONJUNCTIONS | {"and", "actually"}
 
@@ -145,6 +147,12 @@ class Stances:
         if words[end - 1].text.endswith("'s") and words[end].text in ("no", "not", "bad", "out", "too"):
             return True
         return any(map(self._follows_negator, self._alternatives(start)))
+
+    def accepted(self, end: int) -> bool:
+        """Whether the value that ends here is settled on: "Monday's fine", "ten works", "Friday, then"."""
+        words = self._words
+        approves = words[end - 1].text.endswith("'s") and words[end].text in _APPROVING
+        return bool(approves or _ACCEPTS.at(words, end)) and not words.starts_sentence(end)
 
     def follows_no(self, start: int) -> bool:
         """Even where the "no" opens the turn, and so may be an answer that has lost its comma."""

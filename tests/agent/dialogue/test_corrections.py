@@ -38,6 +38,11 @@ def test_a_denied_number_can_still_be_mended(read_back):
     ("text", "slot", "value"),
     [
         ("Make that Thursday.", "date", "2027-01-07"),
+        ("Thursday's fine.", "date", "2027-01-07"),
+        ("Thursday works.", "date", "2027-01-07"),
+        ("Okay, Thursday, then.", "date", "2027-01-07"),
+        ("Thursday it is.", "date", "2027-01-07"),
+        ("4 pm will do.", "time", "16:00"),
         ("Actually, can we do the 12th instead?", "date", "2027-01-12"),
         ("Move it from Tuesday to Friday.", "date", "2027-01-08"),
         ("I have a nine AM call. Move my cleaning to ten-thirty.", "time", "10:30"),

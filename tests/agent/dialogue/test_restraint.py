@@ -16,6 +16,8 @@ CHATTER = [
     "My daughter has piano on Thursday at five-fifteen.",
     "I have a nine AM call.",
     "I work on Wednesday.",
+    "Friday's no good.",
+    "Today's fine weather is a relief.",
     "Not Monday.",
     "I can't do Friday.",
     "Friday doesn't work for me.",
