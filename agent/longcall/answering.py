@@ -20,6 +20,7 @@ from longcall.texts import texts
 
 _MOST_CONTINUATIONS = 2
 _MOST_TOOL_ROUNDS = 8
+_STATE = "<state>"
 
 
 class _Late(LLMError):
@@ -42,6 +43,8 @@ class Answering:
     is_false: Callable[[str], bool] | None = None
     # The LLM's words that went into the reply, which may also hold the dialogue's and holding lines.
     _said: str = ""
+    # Whether the last request gave nothing to say.
+    _mute: bool = False
 
     async def run(self) -> bool:
         """Whether all of the answer could be said. Raises `LongcallError`."""
@@ -54,11 +57,13 @@ class Answering:
                 current = current.apply(CallerSaid(texts("model")["go_on"]))
             reply.prompt = await self.prompt_for(current, tries.llm)
             request = replace(reply.prompt.request, may_call_tools=rounds < _MOST_TOOL_ROUNDS)
+            request = _prodded(request) if self._mute else request
             outcome, guard, before = Outcome(), Guard(self.is_false), self._said
             try:
                 await self._stream(tries, request, outcome, guard)
                 calls_tools = outcome.tool_calls and request.may_call_tools
-                if not (calls_tools or guard.stopped or self._said or (reply.ends and reply.text)):
+                self._mute = not (calls_tools or guard.stopped or self._said or (reply.ends and reply.text))
+                if self._mute:
                     raise LLMError(
                         "the LLM's reply held nothing to say; if it is a reasoning model, turn reasoning off",
                         passing=True,
@@ -84,7 +89,7 @@ class Answering:
         """One request. Its words must come about as fast as they are spoken, or it is dropped."""
         llm, patience, clock = tries.llm, tries.patience(), asyncio.get_running_loop().time
         speakable, before = Speakable(), self._said
-        written, due, delay = before, clock(), 0.0
+        written, due, delay, raw = before, clock(), 0.0, ""
 
         def say(text: str) -> None:
             if text:
@@ -95,6 +100,10 @@ class Answering:
         try:
             async with asyncio.timeout(patience) as limit, aclosing(llm.stream(request, outcome)) as chunks:
                 async for chunk in chunks:
+                    raw += chunk
+                    # A copy of the prompt's state can run on to the reply's limit, in silence.
+                    if not (self._mute or before) and raw.lstrip().startswith(_STATE):
+                        break
                     text = speakable.feed(chunk)
                     if llm.limits.on_this_machine and text.startswith(" ") and _said_enough(written):
                         break
@@ -112,6 +121,15 @@ class Answering:
             raise _Late from None
         say(guard.feed("", last=True))
         self.roster.answered(llm, max(delay, clock() - due))
+
+
+def _prodded(request: Request) -> Request:
+    """A small model may only copy the prompt's markup, and would do so again if asked in the same words."""
+    *earlier, last = request.messages
+    if last["role"] != "user":
+        return request
+    prod = texts("model")["speak_up"]
+    return replace(request, messages=[*earlier, {**last, "content": f"{last['content']}\n{prod}"}])
 
 
 def _said_enough(text: str) -> bool:

@@ -131,6 +131,7 @@ PASSING = {
     "an empty stream": streams("", then=b""),
     "an empty reply": streams(""),
     "nothing but reasoning": streams("<think> Hm. </think>"),
+    "a copy of the prompt": streams("<state> Caller: Hello. Caller: Hello.", then="hang"),
 }
 LASTING = {"401": status(401), "404": status(404), "400": status(400), "no connection": refuses_connections}
 
@@ -292,5 +293,16 @@ def test_without_a_live_caller_a_slow_reply_is_only_waited_for(run):
         runtime = Runtime(Call("").agent, Server(streams(wait=18)).llm, live=False)
         async with Conversation(runtime) as conversation:
             assert (await conversation.reply(QUESTION)).text == ANSWER
+
+    run(test())
+
+
+def test_a_model_that_said_nothing_is_asked_in_other_words(run):
+    async def test():
+        copies = streams(f"<state> Caller: Hello. </state> {ANSWER}")
+        async with calling(server := Server(copies)) as call:
+            assert (await ask(call)).endswith(ANSWER)
+        first, second = (body["messages"][-1]["content"] for body in server.bodies)
+        assert second == f"{first}\n{texts('model')['speak_up']}"
 
     run(test())
